@@ -1,0 +1,30 @@
+"""A text classifier that splits every score exactly into the phrases that caused it."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from glassgram.classifier import TextClassifier, load
+    from glassgram.errors import GlassgramError
+    from glassgram.explain.explanations import Explanations
+
+__version__ = "0.1.0"
+__all__ = ["Explanations", "GlassgramError", "TextClassifier", "load"]
+
+# Imported on first use, so that commands which only score never load scikit-learn.
+_HOMES = {
+    "Explanations": "explain.explanations",
+    "GlassgramError": "errors",
+    "TextClassifier": "classifier",
+    "load": "classifier",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'glassgram' has no attribute {name!r}")
+    return getattr(import_module(f"glassgram.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]

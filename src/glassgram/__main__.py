@@ -1,0 +1,3 @@
+from glassgram.cli.main import main
+
+main()

@@ -1,0 +1,181 @@
+"""The scikit-learn estimator. It checks its input and delegates."""
+
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from sklearn.base import BaseEstimator, ClassifierMixin, TransformerMixin
+from sklearn.utils import Tags
+from sklearn.utils.validation import check_is_fitted
+
+from glassgram.model.model import Model
+from glassgram.model.storage import load_model, save_model
+from glassgram.runtime.atomic import PathLike
+from glassgram.runtime.threads import thread_count
+from glassgram.text.hub import DEFAULT_VECTORS
+from glassgram.text.texts import as_texts
+from glassgram.training.examples import as_examples
+from glassgram.training.fit import fit
+from glassgram.training.parameters import from_record, to_record
+from glassgram.training.settings import Settings
+
+if TYPE_CHECKING:
+    from glassgram.explain.explanations import Explanations
+
+
+class TextClassifier(ClassifierMixin, TransformerMixin, BaseEstimator):
+    """A convolutional text classifier whose scores split exactly into phrases.
+
+    Parameters
+    ----------
+    n_filters : int
+        Filters of each width.
+    widths : sequence of int
+        The filters' widths, in tokens.
+    hidden : sequence of int
+        Units in each ReLU layer of the head. Empty for a linear head.
+    vectors : str, path or None
+        Where word vectors start from: a hub model ("owner/name" or "owner/name@revision"), a folder
+        that holds one, a word2vec, GloVe or fastText text file, or None for random vectors.
+    dimension : int
+        The word vectors' size. Longer pretrained vectors are reduced to it by PCA.
+    freeze_vectors : bool
+        Keep the word vectors as they start.
+    epochs : int or None
+        Passes over the data. None chooses by the data's size.
+    max_tokens : int or None
+        Read only this many tokens of each document. None reads them all.
+    class_weight : dict, "balanced" or None
+        A weight for each label, or weights that make the classes count equally.
+    validation_fraction : float
+        The share of rows held out to calibrate probabilities. 0 turns that off.
+    random_state : int, generator or None
+        The seed. One seed gives one model, at any `n_jobs`.
+    n_jobs : int or None
+        Threads; -1 for one a core.
+    verbose : bool
+        Show a progress bar on standard error.
+
+    Attributes
+    ----------
+    classes_ : ndarray
+        The labels, sorted.
+    model_ : Model
+        The trained model. `model_.record` says how it was made.
+    """
+
+    model_: Model
+
+    def __init__(
+        self,
+        *,
+        n_filters: int = 128,
+        widths: Sequence[int] = (1, 2, 3),
+        hidden: Sequence[int] = (),
+        vectors: str | os.PathLike[str] | None = DEFAULT_VECTORS,
+        dimension: int = 256,
+        freeze_vectors: bool = False,
+        epochs: int | None = None,
+        max_tokens: int | None = None,
+        class_weight: Mapping[Any, float] | str | None = None,
+        validation_fraction: float = 0.1,
+        random_state: Any = None,
+        n_jobs: int | None = -1,
+        verbose: bool = False,
+    ) -> None:
+        self.n_filters = n_filters
+        self.widths = widths
+        self.hidden = hidden
+        self.vectors = vectors
+        self.dimension = dimension
+        self.freeze_vectors = freeze_vectors
+        self.epochs = epochs
+        self.max_tokens = max_tokens
+        self.class_weight = class_weight
+        self.validation_fraction = validation_fraction
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+        self.verbose = verbose
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> "TextClassifier":
+        """Train afresh on texts `X` and labels `y`: lists, or NumPy, pandas, Polars or Arrow."""
+        parameters = self.get_params()
+        settings, texts = Settings.of(parameters), as_texts(X)
+        model = fit(texts, as_examples(y, len(texts), sample_weight, self.class_weight), settings)
+        record = model.record | {"parameters": to_record(parameters, settings.seed)}
+        self.model_ = replace(model, record=record)
+        return self
+
+    @property
+    def classes_(self) -> np.ndarray:
+        return self._model.task.classes
+
+    def decision_function(self, X: Any) -> np.ndarray:
+        """With two classes, the log-odds of `classes_[1]`. With more, documents × classes."""
+        scores = self._scores(X)
+        return scores[:, 0] if self._model.task.binary else scores
+
+    def predict_proba(self, X: Any) -> np.ndarray:
+        """documents × classes."""
+        return self._model.task.probabilities(self._scores(X))
+
+    def predict(self, X: Any) -> np.ndarray:
+        return self.classes_[self._model.task.top(self._scores(X))]
+
+    def transform(self, X: Any) -> np.ndarray:
+        """The activations θ: documents × filters."""
+        return self._model.activations(as_texts(X), self._threads)
+
+    def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
+        widths = self._model.bank.layout.places[:, 0]
+        return np.array([f"filter{j}_width{width}" for j, width in enumerate(widths)], object)
+
+    def explain(
+        self, texts: Any, *, method: str = "phrases", target: Any = None, against: Any = None
+    ) -> "Explanations":
+        """Split each document's score into the words and phrases that caused it.
+
+        `target` is the class to explain, by default the top-scoring one. With `against`, the score
+        is the target's lead over that class. Each is one label, or one for each document.
+        """
+        from glassgram.explain.methods import explain
+
+        return explain(self._model, as_texts(texts), method, target, against, self._threads)
+
+    def save(self, path: PathLike) -> None:
+        """Write one file, which appears whole or not at all. `glassgram.load` reads it."""
+        save_model(self._model, path)
+
+    @classmethod
+    def from_model(cls, model: Model) -> "TextClassifier":
+        """A fitted estimator around a model, with the parameters that the model records."""
+        classifier = cls(**from_record(model.record.get("parameters", {})))
+        classifier.model_ = model
+        return classifier
+
+    @property
+    def _model(self) -> Model:
+        if not hasattr(self, "model_"):
+            check_is_fitted(self, "model_")
+        return self.model_
+
+    @property
+    def _threads(self) -> int:
+        return thread_count(self.n_jobs)
+
+    def _scores(self, texts: Any) -> np.ndarray:
+        return self._model.scores(as_texts(texts), self._threads)
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.string = tags.input_tags.one_d_array = True
+        tags.input_tags.two_d_array = False
+        tags.transformer_tags.preserves_dtype = []
+        return tags
+
+
+def load(path: PathLike) -> TextClassifier:
+    """Read a file written by `TextClassifier.save` or `glassgram train`."""
+    return TextClassifier.from_model(load_model(path))

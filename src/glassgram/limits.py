@@ -1,0 +1,10 @@
+"""Sizes past which input is refused at once. `docs/limits.md` states them for users."""
+
+DOCUMENT_BYTES = 32 * 2**20
+CLASSES = 5_000
+WIDTH = 64
+FILTERS = 16_384
+SLOTS = 65_536
+DIMENSION = 4_096
+HIDDEN_UNITS = 4_096
+WORDS = 5_000_000

@@ -1,0 +1,1 @@
+"""A trained model: filters, head, classes, and the file that holds them."""

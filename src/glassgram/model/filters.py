@@ -1,0 +1,163 @@
+"""The filter bank, and the kernel that finds each filter's winning window.
+
+A filter is linear in each of its slots, so `table[word, slot]`, the product of a word's vector and
+a slot's weights, is computed once. A window's score is then a sum of table entries.
+"""
+
+import functools
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from glassgram.runtime.jit import kernel
+from glassgram.runtime.lanes import (
+    LANES,
+    add,
+    aligned_zeros,
+    load,
+    padded,
+    splat,
+    store,
+    where_greater,
+)
+from glassgram.runtime.matmul import multiply_rows, panels_of
+from glassgram.text.encoder import Corpus
+
+
+class Pooled(NamedTuple):
+    """Both are documents × filters."""
+
+    activations: np.ndarray  # θ, float32. A filter is silent where it is 0.
+    windows: np.ndarray  # The winning window's first position; negative if it hangs over the start.
+
+
+@dataclass(frozen=True)
+class Layout:
+    """`counts[i]` filters of width `widths[i]`, and where their slots lie.
+
+    Slots are numbered width by width; within a width, all first slots, then all second slots.
+    """
+
+    widths: tuple[int, ...]
+    counts: tuple[int, ...]
+
+    @property
+    def n_filters(self) -> int:
+        return sum(self.counts)
+
+    @property
+    def n_slots(self) -> int:
+        return sum(width * count for width, count in zip(self.widths, self.counts, strict=True))
+
+    @functools.cached_property
+    def places(self) -> np.ndarray:
+        """filters × 3: each filter's width, its first slot, and the step to its next slot."""
+        rows, first = [], 0
+        for width, count in zip(self.widths, self.counts, strict=True):
+            rows += [(width, first + i, count) for i in range(count)]
+            first += width * count
+        return np.array(rows, np.int64)
+
+    @functools.cached_property
+    def groups(self) -> np.ndarray:
+        """groups × 2: the first filter and the size of each run that is pooled in one pass."""
+        ends = np.cumsum(self.counts)
+        return np.array(
+            [
+                (first, min(LANES, end - first))
+                for end, count in zip(ends, self.counts, strict=True)
+                for first in range(end - count, end, LANES)
+            ],
+            np.int64,
+        )
+
+    def slots(self, index: int) -> np.ndarray:
+        """One filter's slots, from left to right."""
+        width, first, step = self.places[index]
+        return first + step * np.arange(width)
+
+    def empty(self, n_documents: int) -> Pooled:
+        shape = (n_documents, self.n_filters)
+        return Pooled(np.empty(shape, np.float32), np.empty(shape, np.int32))
+
+    def pool(self, table: np.ndarray, biases: np.ndarray, corpus: Corpus, out: Pooled) -> Pooled:
+        """θ_j = max(0, b_j + the best window's sum). `table` comes from `aligned_zeros`."""
+        _find_winners(table, *corpus, self.places, self.groups, biases, *out)
+        return out
+
+
+@dataclass(frozen=True, eq=False)
+class FilterBank:
+    """Word vectors (rows × dimension), slot weights (slots × dimension) and filter biases."""
+
+    layout: Layout
+    vectors: np.ndarray
+    weights: np.ndarray
+    biases: np.ndarray
+
+    def pool(self, corpus: Corpus) -> Pooled:
+        out = self.layout.empty(len(corpus.offsets) - 1)
+        return self.layout.pool(self.table(corpus.rows), self.biases, corpus, out)
+
+    def table(self, rows: np.ndarray) -> np.ndarray:
+        """The table, with at least these rows filled in.
+
+        Rows are computed when first needed, so loading is quick and unused words take no memory.
+        Two threads may fill the same row, but with the same bits.
+        """
+        table, ready, panels = self._cache
+        if not _all_ready(ready, rows):
+            missing = np.unique(rows[~ready[rows]])
+            multiply_rows(self.vectors, missing, panels, table, missing)
+            ready[missing] = True
+        return table
+
+    @functools.cached_property
+    def _cache(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        table = aligned_zeros(len(self.vectors), padded(self.layout.n_slots))
+        return table, np.zeros(len(table), np.bool_), panels_of(self.weights)
+
+    def __post_init__(self) -> None:
+        # Made now, since threads that each made their own would mix up their tables.
+        _ = self._cache
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return FilterBank, (self.layout, self.vectors, self.weights, self.biases)
+
+
+@kernel
+def _all_ready(ready: np.ndarray, rows: np.ndarray) -> bool:
+    result = True
+    for i in range(len(rows)):
+        result &= ready[np.uint32(rows[i])]
+    return result
+
+
+@kernel
+def _find_winners(
+    table: np.ndarray, rows: np.ndarray, offsets: np.ndarray,
+    places: np.ndarray, groups: np.ndarray, biases: np.ndarray,
+    activations: np.ndarray, windows: np.ndarray,
+) -> None:  # fmt: skip
+    """A window may hang over either end of its document. Ties go to the earliest window."""
+    stride, n_filters = table.shape[1], len(biases)
+    for document in range(len(offsets) - 1):
+        begin, length = offsets[document], offsets[document + 1] - offsets[document]
+        for group in range(len(groups)):
+            first, count = groups[group, 0], groups[group, 1]
+            width, slot, step = places[first, 0], places[first, 1], places[first, 2]
+            best, winner = splat(np.float32(-np.inf)), splat(np.int32(0))
+            for start in range(1 - width if length else 0, length):
+                low, high = max(0, -start), min(width, length - start)
+                at = begin + start
+                total = load(table, rows[np.uint64(at + low)] * stride + slot + low * step)
+                for k in range(low + 1, high):
+                    entry = rows[np.uint64(at + k)] * stride + slot + k * step
+                    total = add(total, load(table, entry))
+                winner = where_greater(total, best, splat(np.int32(start)), winner)
+                best = where_greater(total, best, total, best)
+            store(activations, document * n_filters + first, best, count)
+            store(windows, document * n_filters + first, winner, count)
+        for j in range(n_filters):
+            activations[document, j] = max(activations[document, j] + biases[j], np.float32(0))

@@ -1,0 +1,79 @@
+"""Heads: from activations θ to scores.
+
+Every head is linear within a region, so it can say for each document which weights w and intercept
+b give its score as b + w·θ (Zhao et al. 2021, equation 1).
+"""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from glassgram.runtime.matmul import dense
+
+
+class Layer(NamedTuple):
+    weights: np.ndarray  # outputs × inputs, float64
+    biases: np.ndarray
+
+
+class Linear(NamedTuple):
+    """One linear model for each document."""
+
+    weights: np.ndarray  # documents × filters
+    intercepts: np.ndarray
+
+
+@dataclass(frozen=True, eq=False)
+class NetworkHead:
+    """Linear layers with ReLU between them. A single layer is the linear head."""
+
+    layers: tuple[Layer, ...]
+
+    @property
+    def n_outputs(self) -> int:
+        return len(self.layers[-1].biases)
+
+    def forward(self, activations: np.ndarray) -> list[np.ndarray]:
+        """Each layer's input, then the scores."""
+        values = [activations]
+        for layer in self.layers:
+            out = dense(values[-1], layer.weights)
+            out += layer.biases
+            values.append(out if len(values) == len(self.layers) else np.maximum(out, 0, out=out))
+        return values
+
+    def backward(self, values: list[np.ndarray], gradient: np.ndarray) -> list[np.ndarray]:
+        """Given a gradient at the scores: the gradient at θ, then at each layer's linear output."""
+        gradients = [gradient]
+        for depth in reversed(range(len(self.layers))):
+            below = dense(gradients[0], self.layers[depth].weights.T)
+            gradients.insert(0, below * (values[depth] > 0) if depth else below)
+        return gradients
+
+    def scores(self, activations: np.ndarray) -> np.ndarray:
+        """documents × outputs."""
+        return self.forward(activations)[-1]
+
+    def local(self, activations: np.ndarray, direction: np.ndarray) -> Linear:
+        """The linear model of `scores · direction` in each document's region."""
+        values = self.forward(activations) if len(self.layers) > 1 else [activations]
+        weights, *gradients = self.backward(values, direction)
+        pairs = zip(gradients, self.layers, strict=True)
+        intercepts = sum(dense(gradient, layer.biases[None]) for gradient, layer in pairs)
+        return Linear(weights, np.ravel(intercepts))
+
+    def rescaled(self, scale: np.ndarray | float, shift: np.ndarray | float) -> "NetworkHead":
+        """The head whose scores are scale × these + shift."""
+        weights, biases = self.layers[-1]
+        last = Layer(np.reshape(scale, (-1, 1)) * weights, scale * biases + shift)
+        return NetworkHead((*self.layers[:-1], last))
+
+    def centred(self) -> "NetworkHead":
+        """The head whose scores are these less their mean over the classes."""
+        weights, biases = self.layers[-1]
+        last = Layer(weights - weights.mean(axis=0), biases - biases.mean())
+        return NetworkHead((*self.layers[:-1], last))
+
+
+Head = NetworkHead

@@ -1,0 +1,67 @@
+"""A trained model and its one forward pass."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple, TypeVar
+
+import numpy as np
+
+from glassgram.model.filters import FilterBank, Pooled
+from glassgram.model.heads import Head
+from glassgram.model.task import Task
+from glassgram.runtime.threads import in_parallel
+from glassgram.text.encoder import Corpus, Encoder, sums_by_document
+from glassgram.text.texts import Texts
+from glassgram.text.tokeniser import Tokens
+
+Result = TypeVar("Result")
+
+
+class Reading(NamedTuple):
+    """What the filters found in a block of documents."""
+
+    block: slice  # The documents' positions in the whole input.
+    tokens: Tokens
+    corpus: Corpus
+    pooled: Pooled
+
+    @property
+    def activations(self) -> np.ndarray:
+        return self.pooled.activations
+
+    def unknown_share(self) -> np.ndarray:
+        """Each document's share of tokens that the vocabulary lacks; 0 if it has no tokens."""
+        rows, offsets = self.corpus
+        return sums_by_document(rows == 0, offsets) / np.maximum(offsets[1:] - offsets[:-1], 1)
+
+
+@dataclass(frozen=True, eq=False)
+class Model:
+    encoder: Encoder
+    bank: FilterBank
+    head: Head
+    task: Task
+    mean_activations: np.ndarray  # Over the training documents.
+    # How the model was made, in JSON's types: parameters, seed, vectors, held-out figures.
+    record: dict[str, Any] = field(default_factory=dict)
+
+    def read(self, texts: Texts, use: Callable[[Reading], Result], threads: int) -> list[Result]:
+        """Pass each block's reading to `use` while it is still in the CPU's cache."""
+
+        def read_block(block: slice) -> Result:
+            tokens, corpus = self.encoder.encode(texts.part(block))
+            return use(Reading(block, tokens, corpus, self.bank.pool(corpus)))
+
+        return in_parallel(read_block, texts.blocks(), threads)
+
+    def activations(self, texts: Texts, threads: int) -> np.ndarray:
+        """θ: documents × filters."""
+        out = np.empty((len(texts), self.bank.layout.n_filters), np.float32)
+        self.read(
+            texts, lambda reading: np.copyto(out[reading.block], reading.activations), threads
+        )
+        return out
+
+    def scores(self, texts: Texts, threads: int) -> np.ndarray:
+        """documents × outputs."""
+        return np.concatenate(self.read(texts, lambda r: self.head.scores(r.activations), threads))

@@ -1,0 +1,1 @@
+"""What the rest stands on: compiling, vector arithmetic, threads and whole-file writes."""

@@ -1,0 +1,1 @@
+"""From strings to rows of word vectors."""

@@ -1,0 +1,51 @@
+"""A model's way of reading text: tokens, then their rows in the word vectors."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from glassgram.runtime.threads import in_parallel
+from glassgram.text.texts import Texts
+from glassgram.text.tokeniser import Tokens, tokenise
+from glassgram.text.vocabulary import Vocabulary
+
+
+class Corpus(NamedTuple):
+    """Documents as rows of the word vectors: document i is `rows[offsets[i] : offsets[i + 1]]`."""
+
+    rows: np.ndarray
+    offsets: np.ndarray
+
+
+@dataclass(frozen=True, eq=False)
+class Encoder:
+    vocabulary: Vocabulary
+    max_tokens: int | None = None
+
+    def encode(self, texts: Texts) -> tuple[Tokens, Corpus]:
+        tokens = tokenise(texts, self.max_tokens)
+        return tokens, Corpus(self.vocabulary.rows(tokens.keys), tokens.offsets)
+
+    def corpus(self, texts: Texts, threads: int) -> Corpus:
+        """Encode any number of documents, keeping four bytes a token."""
+        parts = in_parallel(
+            lambda block: self.encode(texts.part(block))[1], texts.blocks(), threads
+        )
+        rows = np.concatenate([part.rows for part in parts])
+        return Corpus(rows, joined_offsets([part.offsets for part in parts]))
+
+
+def joined_offsets(parts: list[np.ndarray]) -> np.ndarray:
+    """The offsets of several runs of documents laid end to end."""
+    if len(parts) == 1:
+        return parts[0]
+    return np.concatenate([[0], *(np.diff(part) for part in parts)]).cumsum()
+
+
+def sums_by_document(values: np.ndarray, offsets: np.ndarray) -> np.ndarray:
+    """Add up one value a token into one a document, in float64."""
+    totals = np.zeros(len(offsets) - 1)
+    filled = offsets[:-1] < offsets[1:]
+    totals[filled] = np.add.reduceat(values, offsets[:-1][filled], dtype=np.float64)
+    return totals

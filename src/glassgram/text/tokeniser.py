@@ -1,0 +1,154 @@
+"""Splitting documents into tokens, in one compiled pass over their UTF-8 bytes.
+
+A token is known by its key, a 64-bit hash of its folded characters, so no string is ever built.
+The rules are in `docs/method.md`.
+"""
+
+import re
+import unicodedata
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from glassgram.runtime.jit import inlined, kernel
+from glassgram.text.characters import (
+    APOSTROPHE,
+    FLAG,
+    INVISIBLE,
+    JOINER,
+    LETTER,
+    MARK,
+    SPACE,
+    SYMBOL,
+    UNORDERED,
+    characters,
+    fold,
+)
+from glassgram.text.texts import Texts
+
+TOKENISER_VERSION = 1
+
+_SEED = np.uint64(0x243F6A8885A308D3)
+_MIX = np.uint64(0x9E3779B97F4A7C15)
+_ONE = np.uint64(1)
+_LONG_NUMBER = 5
+_LONG_NUMBERS = re.compile(rf"[0-9]{{{_LONG_NUMBER},}}")
+
+
+class Tokens(NamedTuple):
+    """The tokens of several documents; document i has those from offsets[i] to offsets[i + 1]."""
+
+    keys: np.ndarray
+    starts: np.ndarray  # In bytes from the start of the document.
+    ends: np.ndarray
+    kinds: np.ndarray  # Of the first character.
+    offsets: np.ndarray
+    truncated: np.ndarray  # For each document: whether `max_tokens` cut it.
+
+
+def tokenise(texts: Texts, max_tokens: int | None = None) -> Tokens:
+    room = int(texts.offsets[-1] - texts.offsets[0])
+    columns = [np.empty(room, dtype) for dtype in (np.uint64, np.int32, np.int32, np.uint8)]
+    offsets, truncated = np.zeros(len(texts) + 1, np.int64), np.zeros(len(texts), np.bool_)
+    keys, starts, ends, kinds = columns
+    _split(
+        texts.data, texts.offsets, max_tokens or room, *characters(),
+        keys, starts, ends, kinds, offsets, truncated,
+    )  # fmt: skip
+    count = offsets[-1]
+    return Tokens(keys[:count], starts[:count], ends[:count], kinds[:count], offsets, truncated)
+
+
+def word_keys(words: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
+    """The positions of those `words` that are exactly one token, and their keys."""
+    tokens = tokenise(Texts.of(words))
+    single = np.flatnonzero(np.diff(tokens.offsets) == 1)
+    return single, tokens.keys[tokens.offsets[single]]
+
+
+def spelling(token: str) -> str:
+    """The readable form of a token's key, as the vocabulary lists it."""
+    folded = token.lower() if token.isascii() else "".join(map(fold, token))
+    return unicodedata.normalize("NFC", _LONG_NUMBERS.sub("0" * _LONG_NUMBER, folded))
+
+
+@inlined
+def _decode(data: np.ndarray, at: np.uint64, end: np.uint64) -> tuple[np.uint64, np.uint64]:
+    """The code point at a position, and the next position. Broken bytes cannot lead past `end`."""
+    code = np.int64(data[at])
+    at += _ONE
+    if code >= 0x80:
+        following = 1 + (code >= 0xE0) + (code >= 0xF0)
+        code &= 0x3F >> following
+        while following and at < end:
+            code = code << 6 | data[at] & 0x3F
+            at += _ONE
+            following -= 1
+    return np.uint64(code if code < 0x110000 else 0xFFFD), at
+
+
+@kernel
+def _split(
+    data: np.ndarray, bounds: np.ndarray, limit: int,
+    kind_of: np.ndarray, changes: np.ndarray, fold_bounds: np.ndarray, folds: np.ndarray,
+    keys: np.ndarray, starts: np.ndarray, ends: np.ndarray, kinds: np.ndarray,
+    offsets: np.ndarray, truncated: np.ndarray,
+) -> None:  # fmt: skip
+    count = np.uint64(0)
+    for document in range(len(bounds) - 1):
+        begin, end = np.uint64(bounds[document]), np.uint64(bounds[document + 1])
+        at, full = begin, count + np.uint64(limit)
+        while at < end:
+            start, key = at, _SEED
+            # Most of most text is ASCII letters followed by a space, which needs no tables.
+            while at < end and np.uint8((data[at] | 32) - 97) < 26:
+                key = (key ^ np.uint64(data[at] | 32)) * _MIX
+                at += _ONE
+            first = LETTER if at > start else SPACE  # Until the token has begun.
+            last, digits, before_digits = first, 0, key
+            while at < end and data[at] != 32:
+                code, after = _decode(data, at, end)
+                kind = np.int64(kind_of[code])
+                if first == SPACE:
+                    if kind == SPACE or kind >= INVISIBLE:
+                        start = at = after
+                        break
+                    first = LETTER if kind == MARK else kind
+                elif kind < MARK:
+                    if first == LETTER and kind == APOSTROPHE and after < end:
+                        joins = kind_of[_decode(data, after, end)[0]] == LETTER
+                    elif kind == FLAG:
+                        joins = last == FLAG and at - start == 4
+                    elif kind == SYMBOL:
+                        joins = first == SYMBOL and last == JOINER
+                    else:
+                        joins = first == LETTER and kind == LETTER
+                    if not joins:
+                        break
+                last, at = kind, after
+                change = np.int64(changes[code])
+                low, high = (fold_bounds[change - 1], fold_bounds[change]) if change else (0, 1)
+                for place in range(low, high):
+                    part = np.uint64(folds[place]) if change else code
+                    digits = digits + 1 if 48 <= part <= 57 else 0
+                    if digits == 1:
+                        before_digits = key
+                    if digits >= _LONG_NUMBER:
+                        key = before_digits
+                        for _ in range(_LONG_NUMBER):
+                            key = (key ^ np.uint64(48)) * _MIX
+                    elif part >= UNORDERED:  # A sum is the same in any order.
+                        key += (part * _MIX ^ _SEED) * _MIX
+                    else:
+                        key = (key ^ part) * _MIX
+            if first != SPACE:
+                if count == full:
+                    truncated[document] = True
+                    break
+                keys[count], kinds[count] = key, first
+                starts[count], ends[count] = start - begin, at - begin
+                count += _ONE
+            if at < end and data[at] == 32:
+                at += _ONE
+        offsets[document + 1] = count

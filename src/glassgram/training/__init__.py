@@ -1,0 +1,1 @@
+"""One fit: from texts and labels to a calibrated model."""

@@ -1,0 +1,105 @@
+"""The filter bank while it is being trained."""
+
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from glassgram.model.filters import FilterBank, Layout, Pooled
+from glassgram.runtime.lanes import aligned_zeros, padded
+from glassgram.runtime.matmul import fill_panels, multiply_rows, panels_of
+from glassgram.runtime.threads import Team
+from glassgram.text.encoder import Corpus
+from glassgram.training.batches import Batch
+from glassgram.training.optimisers import AdamW, RowAdagrad
+from glassgram.training.recipe import Recipe
+from glassgram.training.sparse import table_gradient
+
+
+class FilterGradients(NamedTuple):
+    weights: np.ndarray
+    biases: np.ndarray
+    vectors: np.ndarray | None  # For the batch's words; None if the vectors are frozen.
+
+
+class FilterLearner:
+    """Threads share out whole rows or documents, so their number changes no bit of the result."""
+
+    def __init__(self, start: FilterBank, n_tuned: int, recipe: Recipe, team: Team) -> None:
+        """Rows 1 to `n_tuned` of the word vectors are trained, and the rest stay as they are."""
+        self.layout, self.team, self.tuned = start.layout, team, n_tuned > 0
+        self.dimension = start.vectors.shape[1]
+        self.vectors, self.weights = _widened(start.vectors), _widened(start.weights)
+        self.biases = start.biases.copy()
+        self._panels = panels_of(start.weights)
+        self._numbers = np.arange(max(len(self.vectors), len(self.weights)))
+        # Sized for a batch that uses every word; memory that is never touched costs nothing.
+        self._table = aligned_zeros(len(self.vectors), padded(self.layout.n_slots))
+        self._vector_gradient = aligned_zeros(*self.vectors.shape)
+        self._weight_gradient = aligned_zeros(*self.weights.shape)
+        self._weight_steps = AdamW(self.weights, recipe.filter_rate, recipe.decay)
+        self._bias_steps = AdamW(self.biases, recipe.head_rate)
+        self._word_steps = RowAdagrad(self.vectors, n_tuned, recipe.word_rate, recipe.word_start)
+
+    def forward(self, batch: Batch) -> Pooled:
+        rows, offsets = batch.corpus
+        pooled = self.layout.empty(len(offsets) - 1)
+
+        def tabulate(share: slice) -> None:
+            words, places = batch.words[share], self._numbers[share]
+            multiply_rows(self.vectors, words, self._panels, self._table, places)
+
+        def pool(share: slice) -> None:
+            part = Corpus(rows, offsets[share.start : share.stop + 1])
+            out = Pooled(pooled.activations[share], pooled.windows[share])
+            self.layout.pool(self._table, self.biases, part, out)
+
+        self.team.share(tabulate, len(batch.words))
+        self.team.share(pool, len(offsets) - 1)
+        return pooled
+
+    def backward(self, batch: Batch, pooled: Pooled, gradient: np.ndarray) -> FilterGradients:
+        """From the gradient at θ. The result is valid until the next call."""
+        gradient = (gradient * (pooled.activations > 0)).astype(np.float32)
+        by_slot = table_gradient(self.layout, batch.corpus, pooled.windows, gradient)
+        for_weights = partial(by_slot.times, self.vectors, batch.words, self._weight_gradient)
+
+        def for_vectors() -> np.ndarray:
+            by_word = by_slot.transposed(len(batch.words))
+            return by_word.times(self.weights, self._numbers, self._vector_gradient)
+
+        vectors, weights = (
+            self.team.run(for_vectors, for_weights) if self.tuned else (None, for_weights())
+        )
+        return FilterGradients(weights, gradient.sum(axis=0), vectors)
+
+    def step(self, batch: Batch, gradients: FilterGradients, pace: float) -> None:
+        def move_filters() -> None:
+            self._bias_steps.step(gradients.biases, pace)
+            self._weight_steps.step(gradients.weights, pace)
+            fill_panels(self.weights, self._panels)
+
+        if gradients.vectors is None:
+            move_filters()
+        else:
+            move_words = partial(self._word_steps.step, batch.words, gradients.vectors, pace)
+            self.team.run(move_filters, move_words)
+
+    def bank(self) -> FilterBank:
+        vectors, weights = (a[:, : self.dimension].copy() for a in (self.vectors, self.weights))
+        return FilterBank(self.layout, vectors, weights, self.biases.copy())
+
+
+def random_bank(
+    layout: Layout, vectors: np.ndarray, recipe: Recipe, rng: np.random.Generator
+) -> FilterBank:
+    weights = rng.standard_normal((layout.n_slots, vectors.shape[1]), np.float32)
+    biases = np.zeros(layout.n_filters, np.float32)
+    return FilterBank(layout, vectors, recipe.filter_deviation * weights, biases)
+
+
+def _widened(matrix: np.ndarray) -> np.ndarray:
+    """A copy with zero columns added up to whole lanes. They get no gradient, so they stay 0."""
+    out = aligned_zeros(len(matrix), padded(matrix.shape[1]))
+    out[:, : matrix.shape[1]] = matrix
+    return out

@@ -1,0 +1,69 @@
+"""AdamW for the dense parameters, and Adagrad for the word vectors that a step touched."""
+
+import numpy as np
+
+from glassgram.runtime.jit import kernel, summing_kernel
+
+_MOMENTUM, _MEMORY, _EPSILON = 0.9, 0.999, 1e-8
+
+
+class AdamW:
+    """Updates one array in place."""
+
+    def __init__(self, parameter: np.ndarray, rate: float, decay: float = 0.0) -> None:
+        self.parameter, self.rate, self.decay = parameter.reshape(-1), rate, decay
+        self.mean, self.square = np.zeros_like(self.parameter), np.zeros_like(self.parameter)
+        self.steps = 0
+
+    def step(self, gradient: np.ndarray, pace: float) -> None:
+        """`pace` is the schedule's factor on the learning rate."""
+        self.steps += 1
+        rate = self.rate * pace
+        size = rate * (1 - _MEMORY**self.steps) ** 0.5 / (1 - _MOMENTUM**self.steps)
+        terms = [size, 1 - rate * self.decay, 1 - _MOMENTUM, 1 - _MEMORY, _EPSILON]
+        constants = np.array(terms, self.parameter.dtype)
+        _adam(self.parameter, gradient.reshape(-1), self.mean, self.square, constants)
+
+
+class RowAdagrad:
+    """Updates rows 1 to `n_rows` of a matrix in place, with one accumulator a row."""
+
+    def __init__(self, matrix: np.ndarray, n_rows: int, rate: float, start: float) -> None:
+        self.matrix, self.rate = matrix, rate
+        self.squares = np.full(n_rows + 1, start, np.float32)
+
+    def step(self, rows: np.ndarray, gradient: np.ndarray, pace: float) -> None:
+        _adagrad(self.matrix, rows, gradient, self.squares, np.float32(self.rate * pace))
+
+
+@kernel
+def _adam(
+    parameter: np.ndarray, gradient: np.ndarray,
+    mean: np.ndarray, square: np.ndarray, constants: np.ndarray,
+) -> None:  # fmt: skip
+    size, keep, mean_rate, square_rate = constants[0], constants[1], constants[2], constants[3]
+    epsilon = constants[4]
+    # A dead filter's moments would decay into denormal numbers, which many CPUs crawl through.
+    floor = epsilon * epsilon * epsilon
+    for i in range(len(parameter)):
+        m = mean[i] + mean_rate * (gradient[i] - mean[i])
+        v = max(square[i] + square_rate * (gradient[i] * gradient[i] - square[i]), floor)
+        mean[i], square[i] = m * (abs(m) > floor), v
+        parameter[i] = keep * parameter[i] - size * m / (np.sqrt(v) + epsilon)
+
+
+@summing_kernel
+def _adagrad(
+    matrix: np.ndarray, rows: np.ndarray, gradient: np.ndarray, squares: np.ndarray, rate: float
+) -> None:
+    width = matrix.shape[1]
+    for i in range(len(rows)):
+        row = np.uint64(rows[i])
+        if 0 < row < len(squares):
+            total = np.float32(0)
+            for k in range(width):
+                total += gradient[i, k] * gradient[i, k]
+            squares[row] += total / np.float32(width)
+            size = rate / np.sqrt(squares[row])
+            for k in range(width):
+                matrix[row, k] -= size * gradient[i, k]

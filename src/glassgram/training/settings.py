@@ -1,0 +1,96 @@
+"""A fit's parameters, checked once."""
+
+import math
+import numbers
+import os
+import secrets
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from glassgram import limits
+from glassgram.errors import GlassgramError, check_choice, check_count
+from glassgram.model.filters import Layout
+from glassgram.runtime.threads import thread_count
+
+
+@dataclass(frozen=True)
+class Settings:
+    """`TextClassifier` documents the parameters that these come from."""
+
+    layout: Layout
+    hidden: tuple[int, ...]
+    vectors: str | os.PathLike[str] | None
+    dimension: int
+    freeze_vectors: bool
+    epochs: int | None
+    max_tokens: int | None
+    class_weight: Mapping[Any, float] | str | None
+    validation_fraction: float
+    seed: int
+    threads: int
+    verbose: bool
+
+    @classmethod
+    def of(cls, given: Mapping[str, Any]) -> "Settings":
+        if not isinstance(given["vectors"], str | os.PathLike | None):
+            raise GlassgramError("vectors must be a hub model's name, a folder, a file or None.")
+        if not isinstance(given["class_weight"], Mapping | None):
+            check_choice("class_weight, if not a dict,", given["class_weight"], ["balanced"])
+        return cls(
+            layout=_layout(given["widths"], given["n_filters"]),
+            hidden=_sizes("hidden", given["hidden"], limits.HIDDEN_UNITS),
+            vectors=given["vectors"],
+            dimension=check_count("dimension", given["dimension"], most=limits.DIMENSION),
+            freeze_vectors=bool(given["freeze_vectors"]),
+            epochs=_optional_count("epochs", given["epochs"]),
+            max_tokens=_optional_count("max_tokens", given["max_tokens"]),
+            class_weight=given["class_weight"],
+            validation_fraction=check_amount(
+                "validation_fraction", given["validation_fraction"], below=1
+            ),
+            seed=seed_of(given["random_state"]),
+            threads=thread_count(given["n_jobs"]),
+            verbose=bool(given["verbose"]),
+        )
+
+
+def check_amount(name: str, value: Any, below: float = math.inf) -> float:
+    """`value` as a float, if it is a finite number from 0 up to, but not including, `below`."""
+    if not isinstance(value, numbers.Real) or not 0 <= float(value) < below:
+        bound = "" if below == math.inf else f" and below {below}"
+        raise GlassgramError(f"{name} must be a number, at least 0{bound}, not {value!r}.")
+    return float(value)
+
+
+def seed_of(random_state: Any) -> int:
+    """A seed that can be written down, so that even an unseeded fit can be repeated."""
+    if random_state is None:
+        return secrets.randbits(31)
+    if isinstance(random_state, np.random.RandomState | np.random.Generator):
+        return int.from_bytes(random_state.bytes(4)) >> 1
+    return check_count("random_state", random_state, least=0)
+
+
+def _optional_count(name: str, value: Any) -> int | None:
+    return None if value is None else check_count(name, value, most=2**31)
+
+
+def _sizes(name: str, value: Any, most: int) -> tuple[int, ...]:
+    values = value if isinstance(value, list | tuple | range | np.ndarray) else [value]
+    return tuple(check_count(f"Each of {name}", size, most=most) for size in values)
+
+
+def _layout(given_widths: Any, n_filters: Any) -> Layout:
+    widths = _sizes("widths", given_widths, limits.WIDTH)
+    if not widths or len(set(widths)) < len(widths):
+        raise GlassgramError(f"widths must be distinct, as in (1, 2, 3), not {given_widths!r}.")
+    layout = Layout(tuple(sorted(widths)), (check_count("n_filters", n_filters),) * len(widths))
+    if layout.n_filters > limits.FILTERS or layout.n_slots > limits.SLOTS:
+        raise GlassgramError(
+            f"n_filters={n_filters} with these widths passes the limit of {limits.FILTERS:,} "
+            f"filters or {limits.SLOTS:,} slots in all. Use fewer or narrower filters."
+        )
+    return layout
