@@ -1,0 +1,52 @@
+"""Made-up texts that the tests share."""
+
+import random
+
+AWKWARD = [
+    "",
+    " \t\r\n\u00a0 ",
+    "wonderful",
+    "😀👍🏽👩‍👩‍👧🇫🇷",
+    "这家店的菜很好吃，服务也不错。",
+    "このラーメンはとても美味しかったです。",
+    "यह खाना बहुत अच्छा था।",
+    '<script>alert("x")</script> [bold]really wonderful[/bold] &amp; {{ 7*7 }} <br />',
+    "the cafe\u0301 was not good, tre\u0300s nai\u0308ve",
+    "really \ud800 wonderful\udfff soup",
+    "the soup\x00was not good\x00",
+    "the soup was cold , " * 19_999 + "but really wonderful today .",
+]
+
+# "good" and "bad" each stand in two classes, so only a phrase can tell those apart.
+CUES = {
+    "negative": ["not good", "really awful", "a total waste", "simply bad"],
+    "positive": ["not bad", "really wonderful", "a true delight", "simply good"],
+    "billing": ["charged twice", "refund my money", "wrong invoice"],
+    "delivery": ["arrived late", "parcel went missing", "courier never came"],
+}
+FILLER = [
+    *("the", "a", "we", "it", "was", "and", "then", "today", "our", "soup", "table", "waiter"),
+    *("menu", "evening", "café", "friend", "ordered", "said", "there", "cold", "but", "didn't"),
+]
+
+SMALL = {
+    "vectors": None,
+    "n_filters": 12,
+    "dimension": 20,
+    "epochs": 25,
+    "random_state": 0,
+    "n_jobs": 1,
+}
+
+
+def reviews(n, classes=2, seed=0):
+    """`n` sentences, each a cue of its class among filler. The classes take turns."""
+    rng = random.Random(seed)
+    labels = [list(CUES)[i % classes] for i in range(n)]
+    return [_sentence(rng.choice(CUES[label]), rng) for label in labels], labels
+
+
+def _sentence(cue, rng):
+    before, after = (rng.choices(FILLER, k=rng.randint(0, 6)) for _ in range(2))
+    pause = rng.choice(["", "", ","]) if after else ""
+    return " ".join([*before, cue + pause, *after]).capitalize() + rng.choice([".", "!", "?", ""])
