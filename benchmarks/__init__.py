@@ -1,0 +1,1 @@
+"""Measurements of glassgram beside its peers. Run one as `python -m benchmarks.<name>`."""
