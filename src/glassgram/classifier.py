@@ -128,6 +128,11 @@ class TextClassifier(ClassifierMixin, TransformerMixin, BaseEstimator):
         """The activations θ: documents × filters."""
         return self._model.activations(as_texts(X), self._threads)
 
+    def fit_transform(self, X: Any, y: Any = None, sample_weight: Any = None) -> np.ndarray:
+        """`fit`, then `transform`, reading `X` only once: it may be a generator."""
+        texts = as_texts(X)
+        return self.fit(texts, y, sample_weight)._model.activations(texts, self._threads)
+
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
         widths = self._model.bank.layout.places[:, 0]
         return np.array([f"filter{j}_width{width}" for j, width in enumerate(widths)], object)

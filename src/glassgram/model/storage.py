@@ -40,7 +40,7 @@ def model_bytes(model: Model) -> bytes:
 
 
 def load_model(path: PathLike) -> Model:
-    """Read a model file. Nothing in it is run, and every size is checked before a kernel sees it."""
+    """Read a model file. Nothing in it is run; every size is checked before a kernel sees it."""
     file = Path(path).expanduser()
     if not file.is_file():
         raise GlassgramError(f"There is no model file {path}. Check the path.")

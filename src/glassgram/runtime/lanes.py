@@ -11,13 +11,15 @@ Indices count elements from the start of a C-contiguous array, whatever its shap
 from typing import Any
 
 import numpy as np
-from llvmlite import binding, ir
+from llvmlite import ir
 from numba import types
-from numba.core import cgutils
+from numba.core import cgutils, codegen, config
 from numba.extending import intrinsic, models, register_model
 
+# The features that Numba compiles for and keys its cache on, which a user may set below the host's.
+_FEATURES = codegen.get_host_cpu_features() if config.CPU_FEATURES is None else config.CPU_FEATURES
 # Six rows of lanes and one more must fit the register file: see `matmul`.
-LANES = 64 if binding.get_host_cpu_features().get("avx512f") else 16
+LANES = 64 if "+avx512f" in _FEATURES.split(",") else 16
 
 _INT = ir.IntType(32)
 

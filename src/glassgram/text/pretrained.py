@@ -4,6 +4,7 @@ import functools
 import gzip
 import os
 import re
+import zlib
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import chain
@@ -81,7 +82,7 @@ def _read_model(folder: Path, source: str) -> Pretrained:
             f"vectors: cannot read {source} ({error}). A model's folder needs "
             f"{' and '.join(FILES)}, with float32 or float16 weights."
         ) from None
-    special = set(encoder.get_added_tokens_decoder())
+    special = set(encoder.added_tokens)
 
     def pieces(words: Sequence[str]) -> list[list[int]]:
         spaced = [" " + word.encode("utf-8", "replace").decode() for word in words]
@@ -127,7 +128,7 @@ def _read_text_file(path: Path) -> Pretrained:
                 rows.append(row)
         kept, vocabulary = _distinct_words(words)
         vectors = np.stack([rows[i] for i in kept])
-    except (ValueError, EOFError, gzip.BadGzipFile):
+    except (ValueError, EOFError, gzip.BadGzipFile, zlib.error):
         raise GlassgramError(
             f"vectors: cannot read {path}, line {number}. Each line must be UTF-8 text: a word, "
             "then the same count of numbers. Save a binary model in word2vec's text format first."

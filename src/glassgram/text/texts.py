@@ -19,7 +19,7 @@ _BYTES_A_DOCUMENT = 400
 
 @dataclass(frozen=True, eq=False)
 class Texts:
-    """Document i is `data[offsets[i] : offsets[i + 1]]`. Lone surrogates are encoded as they are."""
+    """Document i is `data[offsets[i] : offsets[i + 1]]`. Lone surrogates are kept as they are."""
 
     data: np.ndarray
     offsets: np.ndarray
@@ -96,13 +96,13 @@ def as_column(values: Any, name: str) -> Any:
         )
     shape = getattr(values, "shape", (0,))
     sequence = isinstance(values, Iterable) and not isinstance(values, Mapping | Set)
-    if not sequence or not shape:
+    if not shape or (len(shape) == 1 and not sequence):
         raise GlassgramError(f"{name} must be a list or a column, not {type(values).__name__}.")
     if len(shape) == 1:
         return values
     if shape[1:] != (1,):
         raise GlassgramError(
-            f"{name} is a table of shape {tuple(shape)}. Pass one column of it, as in table['text']."
+            f"{name} is a table of shape {tuple(shape)}. Pass one column, as in table['text']."
         )
     if hasattr(values, "iloc"):
         return values.iloc[:, 0]

@@ -32,8 +32,11 @@ TOKENISER_VERSION = 1
 _SEED = np.uint64(0x243F6A8885A308D3)
 _MIX = np.uint64(0x9E3779B97F4A7C15)
 _ONE = np.uint64(1)
+# Turkish İ is looked up as i, so it must be when written as I and a dot above.
+_DOT_ABOVE = 0x307 | UNORDERED
 _LONG_NUMBER = 5
 _LONG_NUMBERS = re.compile(rf"[0-9]{{{_LONG_NUMBER},}}")
+_DOTS_ON_I = re.compile(r"i\W+")  # Accents are not word characters.
 
 
 class Tokens(NamedTuple):
@@ -70,6 +73,7 @@ def word_keys(words: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
 def spelling(token: str) -> str:
     """The readable form of a token's key, as the vocabulary lists it."""
     folded = token.lower() if token.isascii() else "".join(map(fold, token))
+    folded = _DOTS_ON_I.sub(lambda found: found[0].replace("\u0307", ""), folded)
     return unicodedata.normalize("NFC", _LONG_NUMBERS.sub("0" * _LONG_NUMBER, folded))
 
 
@@ -107,9 +111,10 @@ def _split(
                 at += _ONE
             first = LETTER if at > start else SPACE  # Until the token has begun.
             last, digits, before_digits = first, 0, key
+            on_i = at > start and data[at - _ONE] | 32 == 105
             while at < end and data[at] != 32:
                 code, after = _decode(data, at, end)
-                kind = np.int64(kind_of[code])
+                kind = int(kind_of[code])
                 if first == SPACE:
                     if kind == SPACE or kind >= INVISIBLE:
                         start = at = after
@@ -139,9 +144,10 @@ def _split(
                         for _ in range(_LONG_NUMBER):
                             key = (key ^ np.uint64(48)) * _MIX
                     elif part >= UNORDERED:  # A sum is the same in any order.
-                        key += (part * _MIX ^ _SEED) * _MIX
+                        if not (on_i and part == _DOT_ABOVE):
+                            key += (part * _MIX ^ _SEED) * _MIX
                     else:
-                        key = (key ^ part) * _MIX
+                        key, on_i = (key ^ part) * _MIX, part == 105
             if first != SPACE:
                 if count == full:
                     truncated[document] = True

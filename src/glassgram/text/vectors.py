@@ -49,7 +49,7 @@ def _with_pretrained(
     rows = known.rows(frequent.keys)
     own = pretrained.vectors[rows - 1]
     unlisted = np.flatnonzero(rows == 0)
-    own[unlisted] = pretrained.compose([frequent.words[i] for i in unlisted])
+    own[unlisted] = pretrained.compose([frequent.words[i] for i in unlisted.tolist()])
     others = np.flatnonzero(frequent.rows(known.keys) == 0)
     words = Texts.of([*frequent.words, *known.words.take(others)])
     raw = np.concatenate([np.zeros((1, own.shape[1]), "f4"), own, pretrained.vectors[others]])

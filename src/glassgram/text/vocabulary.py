@@ -58,7 +58,7 @@ def frequent_words(texts: Texts, max_tokens: int | None, threads: int) -> Vocabu
 
 
 def _index(keys: np.ndarray, spread: int) -> np.ndarray:
-    """A hash table of each distinct key's first position plus one, with over `spread` slots a key."""
+    """A hash table of each distinct key's first position plus one; over `spread` slots a key."""
     slots = np.zeros(1 << (spread * len(keys)).bit_length(), np.int32)
     _insert(keys, slots)
     return slots

@@ -54,7 +54,11 @@ def _adam(
 
 @summing_kernel
 def _adagrad(
-    matrix: np.ndarray, rows: np.ndarray, gradient: np.ndarray, squares: np.ndarray, rate: float
+    matrix: np.ndarray,
+    rows: np.ndarray,
+    gradient: np.ndarray,
+    squares: np.ndarray,
+    rate: np.float32,
 ) -> None:
     width = matrix.shape[1]
     for i in range(len(rows)):
