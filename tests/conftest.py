@@ -4,8 +4,8 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
-
 from corpora import SMALL, reviews
+
 from glassgram import TextClassifier
 
 DATA = Path(__file__).resolve().parents[2] / "shared" / "data"

@@ -1,0 +1,27 @@
+"""The defaults on public data. These alone need the default word vectors."""
+
+import numpy as np
+import pytest
+
+from glassgram import TextClassifier
+
+MOST_CALIBRATION_ERROR = 0.03
+BINS = 15
+
+
+def calibration_error(confidence, correct):
+    """The mean gap between confidence and accuracy, over documents in equal-width bins."""
+    bins = np.minimum(confidence * BINS, BINS - 1).astype(int)
+    return np.abs(np.bincount(bins, confidence - correct)).sum() / len(bins)
+
+
+@pytest.mark.parametrize(("name", "least_accuracy"), [("yelp", 0.950), ("banking77", 0.915)])
+def test_the_defaults_are_accurate_and_calibrated(shared_data, name, least_accuracy):
+    train, test = shared_data(name, "train"), shared_data(name, "test")
+    classifier = TextClassifier(random_state=0).fit(train["text"], train["label"])
+    correct = classifier.predict(test["text"]) == test["label"].to_numpy()
+    error = calibration_error(classifier.predict_proba(test["text"]).max(axis=1), correct)
+    figures = f"{name}: accuracy {correct.mean():.4f}, calibration error {error:.4f}"
+    print(figures)
+    assert correct.mean() >= least_accuracy, figures
+    assert error < MOST_CALIBRATION_ERROR, figures
