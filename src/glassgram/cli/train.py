@@ -1,0 +1,127 @@
+"""`glassgram train`."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Option
+
+from glassgram.cli.console import counted, say, show, show_table
+from glassgram.cli.options import Data, Jobs
+from glassgram.errors import GlassgramError
+from glassgram.text.hub import DEFAULT_VECTORS
+
+if TYPE_CHECKING:
+    from glassgram.classifier import TextClassifier
+    from glassgram.files.reading import Labelled
+    from glassgram.text.texts import Texts
+
+_PHRASE_SAMPLE = 20_000
+
+
+def train(
+    data: Data,
+    out: Annotated[Path, Option(metavar="MODEL", help="The model file to write.")],
+    text: Annotated[str, Option(metavar="COL", help="The text column.")] = "text",
+    label: Annotated[str, Option(metavar="COL", help="The label column.")] = "label",
+    n_filters: Annotated[int | None, Option(help="Filters of each width.")] = None,
+    widths: Annotated[str | None, Option(help="Filter widths, as in 1,2,3.")] = None,
+    hidden: Annotated[
+        str | None, Option(help="Units in each ReLU layer, as in 30 or 32,16.")
+    ] = None,
+    vectors: Annotated[
+        str, Option(help="A hub model, a folder, a word2vec or GloVe text file, or none.")
+    ] = DEFAULT_VECTORS,
+    dimension: Annotated[int | None, Option(help="The word vectors' size.")] = None,
+    freeze_vectors: Annotated[
+        bool, Option("--freeze-vectors", help="Keep the word vectors as they start.")
+    ] = False,
+    epochs: Annotated[int | None, Option(help="Passes over the data.")] = None,
+    max_tokens: Annotated[int | None, Option(help="Read this many tokens a document.")] = None,
+    class_weight: Annotated[str | None, Option(help="balanced: classes count equally.")] = None,
+    validation_fraction: Annotated[
+        float | None, Option(help="The share of rows held out to calibrate.")
+    ] = None,
+    random_state: Annotated[int, Option("--seed", "--random-state", help="The seed.")] = 0,
+    n_jobs: Jobs = -1,
+    quiet: Annotated[bool, Option("--quiet", help="No progress bar.")] = False,
+) -> None:
+    """Train a model, and print its held-out accuracy and each class's top phrases."""
+    options = dict(locals())
+    from glassgram.files.reading import open_table, read_labelled
+    from glassgram.files.writing import check_output
+
+    check_output(out, data)
+    rows = read_labelled(open_table(data), text, label)
+    report_left_out(rows)
+    classifier = _classifier(options)
+    classifier.fit(rows.texts, rows.labels)
+    record = classifier.model_.record | {"columns": rows.columns}
+    classifier.model_ = replace(classifier.model_, record=record)
+    classifier.save(out)
+    show(f"Trained on {len(rows.texts):,} documents in {len(classifier.classes_):,} classes.")
+    show(_accuracy(classifier, rows))
+    show_top_phrases(classifier, rows.texts)
+    show(f"Saved {out}")
+
+
+def report_left_out(rows: "Labelled") -> None:
+    for lacking, count in rows.left_out.items():
+        if count:
+            say(f"Left out {counted(count, 'row')} without a {lacking}.")
+
+
+def show_top_phrases(classifier: "TextClassifier", texts: "Texts | list[str]") -> None:
+    from glassgram.diagnostics.top_reasons import top_reasons
+
+    sample = [texts[i] for i in range(0, len(texts), -(-len(texts) // _PHRASE_SAMPLE))]
+    table = top_reasons(classifier.explain(sample), 8)
+    phrases = table.groupby("label")["phrase"].agg(", ".join).to_dict()
+    show_table(["class", "top phrases"], [(c, phrases.get(c, "")) for c in classifier.classes_])
+
+
+def _classifier(options: dict[str, Any]) -> "TextClassifier":
+    """Options are named as the estimator's parameters, and those left unset keep its defaults."""
+    from glassgram.classifier import TextClassifier
+
+    classifier = TextClassifier(verbose=not options["quiet"])
+    given = {
+        name: options[name] for name in classifier.get_params() if options.get(name) is not None
+    }
+    for name in {"widths", "hidden"} & set(given):
+        try:
+            given[name] = tuple(int(size) for size in given[name].replace(",", " ").split())
+        except ValueError:
+            raise GlassgramError(
+                f"--{name} takes numbers, as in 2,3, not {given[name]!r}."
+            ) from None
+    if given["vectors"].lower() == "none":
+        given["vectors"] = None
+    classifier.set_params(**given)
+    return classifier
+
+
+def _accuracy(classifier: "TextClassifier", rows: "Labelled") -> str:
+    if held_out := classifier.model_.record.get("held_out"):
+        return (
+            f"Held-out accuracy: {held_out['accuracy']:.1%} on {held_out['documents']:,} documents."
+        )
+    if not classifier.validation_fraction:
+        return "No held-out accuracy, since --validation-fraction is 0."
+    from sklearn.base import clone
+    from sklearn.model_selection import KFold, cross_val_score
+
+    fresh, folds = (
+        clone(classifier).set_params(verbose=False),
+        KFold(5, shuffle=True, random_state=0),
+    )
+    try:
+        scores = cross_val_score(
+            fresh, list(rows.texts), rows.labels, cv=folds, error_score="raise"
+        )
+    except ValueError:
+        return "No held-out accuracy: there are too few rows to hold any out."
+    return (
+        f"Held-out accuracy: {scores.mean():.1%} over five folds. "
+        "There are too few rows to calibrate the probabilities."
+    )

@@ -1,0 +1,34 @@
+"""Highlighted text as HTML."""
+
+import functools
+from collections.abc import Iterable, Iterator
+
+import jinja2
+
+from glassgram.explain.highlight import Highlight
+from glassgram.text.printable import percent, signed
+
+
+@functools.cache
+def templates() -> jinja2.Environment:
+    """Templates are named by their path in the package. Every value is escaped."""
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader("glassgram", "."),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters.update(signed=signed, percent=percent)
+    return environment
+
+
+def fragment(highlights: list[Highlight], omitted: int = 0) -> str:
+    template = templates().get_template("explain/templates/fragment.html")
+    return template.render(highlights=highlights, omitted=omitted)
+
+
+def page(highlights: Iterable[Highlight], title: str) -> Iterator[str]:
+    """A whole page, in pieces, so that it can be written as its documents are explained."""
+    template = templates().get_template("explain/templates/page.html")
+    return template.generate(highlights=highlights, title=title)

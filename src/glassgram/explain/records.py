@@ -1,0 +1,46 @@
+"""Explanations as plain records, for JSON."""
+
+import math
+from collections.abc import Iterator
+from itertools import pairwise
+from typing import Any
+
+from glassgram.explain.explanations import Explanations
+from glassgram.explain.spans import Spans
+
+_FACTS = [
+    "target",
+    "against",
+    "score",
+    "probability",
+    "baseline",
+    "unplaced",
+    "unknown_share",
+    "truncated",
+]
+
+
+def records(explanations: Explanations, n_reasons: int, first: int = 0) -> Iterator[dict[str, Any]]:
+    """One record a document, numbered from `first`. NaN, which JSON lacks, becomes None."""
+    values = {name: getattr(explanations, name) for name in _FACTS}
+    facts = {name: array.tolist() for name, array in values.items() if array is not None}
+    spans = {
+        "reasons": _by_document(explanations, explanations.reason_columns(n_reasons)),
+        "phrases": _by_document(explanations, explanations.phrase_columns),
+        "words": _by_document(explanations, explanations.word_columns.spans()),
+    }
+    for i, text in enumerate(explanations.texts):
+        record = {"document": first + i, "text": text, "method": explanations.method}
+        record |= {name: column[i] for name, column in facts.items()}
+        if math.isnan(facts["baseline"][i]):
+            record["baseline"] = None
+        yield record | {name: next(rows) for name, rows in spans.items()}
+
+
+def _by_document(explanations: Explanations, spans: Spans) -> Iterator[list[dict[str, Any]]]:
+    rows = explanations.locate(spans).rows()
+    for low, high in pairwise(spans.offsets.tolist()):
+        yield [
+            {"start": start, "end": end, "text": text, "contribution": value}
+            for _, start, end, text, value in rows[low:high]
+        ]

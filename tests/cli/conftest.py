@@ -1,0 +1,41 @@
+from typing import NamedTuple
+
+import pandas as pd
+import pytest
+from corpora import reviews
+
+from glassgram.cli.main import main
+
+QUICK = ["--vectors", "none", "--n-filters", "12", "--dimension", "20", "--epochs", "25", "--quiet"]
+
+
+class Outcome(NamedTuple):
+    code: int
+    out: str
+    err: str
+
+
+@pytest.fixture
+def run(capsys, tmp_path, monkeypatch):
+    """Runs the command in a fresh folder. `train` gets small, quick settings."""
+    monkeypatch.chdir(tmp_path)
+
+    def command(name, *arguments):
+        with pytest.raises(SystemExit) as exit_:
+            main([name, *(QUICK if name == "train" else []), *map(str, arguments)])
+        return Outcome(exit_.value.code, *capsys.readouterr())
+
+    return command
+
+
+@pytest.fixture
+def table():
+    texts, labels = reviews(400, 4, seed=3)
+    return pd.DataFrame({"id": range(400), "text": texts, "label": labels})
+
+
+@pytest.fixture(scope="session")
+def model_file(multiclass, tmp_path_factory):
+    path = tmp_path_factory.mktemp("model") / "model.glassgram"
+    multiclass.save(path)
+    return path

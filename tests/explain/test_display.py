@@ -1,0 +1,39 @@
+import io
+
+import pytest
+from corpora import AWKWARD
+from rich.console import Console
+
+MIXED = "Really wonderful soup. The menu was really awful."
+
+
+def test_what_is_shown_adds_up_to_the_score(classifier):
+    for one in classifier.explain([*AWKWARD, MIXED]):
+        shown = one.highlight
+        total = sum(r.value for r in shown.reasons) + sum(value for _, value in shown.remainder)
+        assert total == pytest.approx(one.score, abs=1e-4)
+        assert len("".join(text for text, _ in shown.pieces())) == len(one.text)
+
+
+def test_html_escapes_and_shows_the_sign_without_colour(binary):
+    ex = binary.explain([*AWKWARD[:-1], MIXED])
+    page = ex.to_html().encode().decode()
+    assert "<script" not in page
+    assert "&lt;" in page
+    assert "\x00" not in page
+    card = ex[-1].to_html()
+    assert card.count("underline solid") > 1
+    assert card.count("underline wavy") > 1
+    assert "2 more" in ex._repr_html_()
+
+
+def test_the_terminal_gets_signs_and_no_control_sequences(binary):
+    one = binary.explain([MIXED + "\x1b[2J\x9b [red]x[/red]"], target="positive")[0]
+    stream = io.StringIO()
+    Console(file=stream, width=200).print(one)
+    for shown in (stream.getvalue(), repr(one)):
+        assert "[+" in shown
+        assert "[−" in shown
+        assert "\x1b" not in shown
+        assert "\x9b" not in shown
+        assert "red" in shown
