@@ -36,7 +36,6 @@ _ONE = np.uint64(1)
 _DOT_ABOVE = 0x307 | UNORDERED
 _LONG_NUMBER = 5
 _LONG_NUMBERS = re.compile(rf"[0-9]{{{_LONG_NUMBER},}}")
-_DOTS_ON_I = re.compile(r"i\W+")  # Accents are not word characters.
 
 
 class Tokens(NamedTuple):
@@ -72,9 +71,18 @@ def word_keys(words: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
 
 def spelling(token: str) -> str:
     """The readable form of a token's key, as the vocabulary lists it."""
-    folded = token.lower() if token.isascii() else "".join(map(fold, token))
-    folded = _DOTS_ON_I.sub(lambda found: found[0].replace("\u0307", ""), folded)
+    folded = token.lower() if token.isascii() else _undotted("".join(map(fold, token)))
     return unicodedata.normalize("NFC", _LONG_NUMBERS.sub("0" * _LONG_NUMBER, folded))
+
+
+def _undotted(folded: str) -> str:
+    """Without any dot above that stands on an i."""
+    kept, base = [], ""
+    for char in folded:
+        base = base if unicodedata.combining(char) else char
+        if (base, char) != ("i", "\u0307"):
+            kept.append(char)
+    return "".join(kept)
 
 
 @inlined
