@@ -10,19 +10,22 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from glassgram.runtime.jit import kernel
+from glassgram.runtime.jit import inlined, kernel
 from glassgram.runtime.lanes import (
     LANES,
     add,
     aligned_zeros,
     load,
     padded,
+    prefetch,
     splat,
     store,
     where_greater,
 )
 from glassgram.runtime.matmul import multiply_rows, panels_of
 from glassgram.text.encoder import Corpus
+
+_LOOK_AHEAD = 150
 
 
 class Pooled(NamedTuple):
@@ -83,7 +86,9 @@ class Layout:
 
     def pool(self, table: np.ndarray, biases: np.ndarray, corpus: Corpus, out: Pooled) -> Pooled:
         """θ_j = max(0, b_j + the best window's sum). `table` comes from `aligned_zeros`."""
-        _find_winners(table, *corpus, self.places, self.groups, biases, *out)
+        offsets, gap = corpus.offsets, max(self.widths) - 1
+        entries = np.zeros(offsets[-1] - offsets[0] + gap * len(offsets) + _LOOK_AHEAD, np.int64)
+        _find_winners(table, *corpus, self.places, self.groups, biases, gap, entries, *out)
         return out
 
 
@@ -134,27 +139,47 @@ def _all_ready(ready: np.ndarray, rows: np.ndarray) -> bool:
     return result
 
 
+@inlined
+def _entry(table: np.ndarray, entries: np.ndarray, position: int, slot: int) -> Any:
+    """A token's products with a run of slots. Rare words' rows must come from main memory, so the
+    same run is requested for a token further on."""
+    prefetch(table, entries[np.uint64(position + _LOOK_AHEAD)] + slot)
+    return load(table, entries[np.uint64(position)] + slot)
+
+
 @kernel
 def _find_winners(
     table: np.ndarray, rows: np.ndarray, offsets: np.ndarray,
     places: np.ndarray, groups: np.ndarray, biases: np.ndarray,
-    activations: np.ndarray, windows: np.ndarray,
+    gap: int, entries: np.ndarray, activations: np.ndarray, windows: np.ndarray,
 ) -> None:  # fmt: skip
-    """A window may hang over either end of its document. Ties go to the earliest window."""
-    stride, n_filters = table.shape[1], len(biases)
+    """A window may hang over either end of its document. Ties go to the earliest window.
+
+    `entries` starts as zeros, and gets each token's place in the table, with `gap` tokens of row 0
+    around each document.
+    """
+    n_filters = len(biases)
     for document in range(len(offsets) - 1):
-        begin, length = offsets[document], offsets[document + 1] - offsets[document]
+        shift = (document + 1) * gap - offsets[0]
+        for token in range(offsets[document], offsets[document + 1]):
+            entries[np.uint64(token + shift)] = rows[np.uint64(token)] * table.shape[1]
+    for document in range(len(offsets) - 1):
+        begin = offsets[document] - offsets[0] + (document + 1) * gap
+        length = offsets[document + 1] - offsets[document]
         for group in range(len(groups)):
             first, count = groups[group, 0], groups[group, 1]
             width, slot, step = places[first, 0], places[first, 1], places[first, 2]
             best, winner = splat(np.float32(-np.inf)), splat(np.int32(0))
             for start in range(1 - width if length else 0, length):
-                low, high = max(0, -start), min(width, length - start)
                 at = begin + start
-                total = load(table, rows[np.uint64(at + low)] * stride + slot + low * step)
-                for k in range(low + 1, high):
-                    entry = rows[np.uint64(at + k)] * stride + slot + k * step
-                    total = add(total, load(table, entry))
+                total = _entry(table, entries, at, slot)
+                # The usual widths are spelled out, which lets the compiler make a loop for each.
+                if width > 1:
+                    total = add(total, _entry(table, entries, at + 1, slot + step))
+                if width > 2:
+                    total = add(total, _entry(table, entries, at + 2, slot + 2 * step))
+                for k in range(3, width):
+                    total = add(total, _entry(table, entries, at + k, slot + k * step))
                 winner = where_greater(total, best, splat(np.int32(start)), winner)
                 best = where_greater(total, best, total, best)
             store(activations, document * n_filters + first, best, count)

@@ -87,6 +87,20 @@ def store(typing: Any, array: Any, index: Any, lanes: Any, count: Any) -> Any:
 
 
 @intrinsic
+def prefetch(typing: Any, array: Any, index: Any) -> Any:
+    """Ask the CPU to start fetching what `load(array, index)` will read."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        address = _address(context, builder, signature, args)
+        start = builder.bitcast(address, ir.IntType(8).as_pointer())
+        for offset in range(0, 4 * LANES, 64):
+            line = builder.gep(start, [_INT(offset)])
+            _call(builder, "llvm.prefetch.p0", ir.VoidType(), [line, _INT(0), _INT(3), _INT(1)])
+
+    return types.void(array, index), generate
+
+
+@intrinsic
 def splat(typing: Any, value: Any) -> Any:
     """`value` in every lane."""
     return _Lanes(value)(value), lambda context, builder, _, args: _repeated(builder, args[0])
