@@ -55,6 +55,11 @@ class NetworkHead:
         """documents × outputs."""
         return self.forward(activations)[-1]
 
+    def patterns(self, activations: np.ndarray) -> np.ndarray:
+        """documents × bytes: which hidden units are on, layer after layer, as packed bits."""
+        hidden = [values > 0 for values in self.forward(activations)[1:-1]]
+        return np.packbits(np.hstack(hidden or [np.zeros((len(activations), 1), bool)]), axis=1)
+
     def local(self, activations: np.ndarray, direction: np.ndarray) -> Linear:
         """The linear model of `scores · direction` in each document's region."""
         values = self.forward(activations) if len(self.layers) > 1 else [activations]

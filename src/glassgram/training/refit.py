@@ -1,0 +1,23 @@
+"""Training a head on activations that stay as they are."""
+
+import numpy as np
+
+from glassgram.model.heads import NetworkHead
+from glassgram.training.examples import Examples
+from glassgram.training.head_learner import HeadLearner
+from glassgram.training.loop import schedule
+from glassgram.training.recipe import RECIPE, Recipe
+
+
+def refit_head(
+    start: NetworkHead,
+    activations: np.ndarray,
+    examples: Examples,
+    rng: np.random.Generator,
+    recipe: Recipe = RECIPE,
+) -> NetworkHead:
+    """The result is not yet calibrated."""
+    learner = HeadLearner(start, recipe)
+    for documents, pace in schedule(np.arange(len(examples)), recipe.min_steps, recipe, rng):
+        learner.learn(activations[documents], examples.take(documents), pace, rng)
+    return learner.head
