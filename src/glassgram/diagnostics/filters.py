@@ -1,0 +1,220 @@
+"""What each filter looks for, and how much it matters (after Jacovi et al. 2018)."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from glassgram.errors import GlassgramError, check_count
+from glassgram.model.model import Model, Reading
+from glassgram.text.printable import one_line
+from glassgram.text.texts import Texts
+from glassgram.text.tokeniser import spelling
+
+_BLOCK_DOCUMENTS = 2_048
+_SAMPLE_DOCUMENTS = 20_000
+_SAMPLE_WEIGHTS = 40_000  # Documents × classes whose local weights are averaged.
+_DUPLICATE_CORRELATION = 0.95
+_PHRASES_IN_TABLE = 3
+_MIX = np.uint64(0x9E3779B97F4A7C15)
+
+
+@dataclass(frozen=True, eq=False)
+class FilterProfiles:
+    """`table` has one row a filter, in the model's order:
+
+    filter, width
+    label          the class whose score it raises most
+    importance     mean |w·θ|, for each document's top class
+    weight         its mean local weight for `label`
+    active_share   the share of documents in which θ > 0
+    threshold      the lowest θ from which up `purity` of the documents are predicted as `label`;
+                   missing if there is none
+    dead           whether it added nothing to any document's score
+    duplicate_of   the most important filter whose θ correlates with its own at 0.95 or more
+    top_phrases    its three strongest phrases
+
+    `phrases` has each filter's strongest winning windows: filter, phrase, count (documents),
+    activation, and slot_scores (each token's product with its slot, and 0 beyond a document's edge;
+    with the filter's bias they add up to the activation).
+
+    Label, weight, threshold and duplicate_of come from a fixed random sample when there are more
+    than 20,000 documents; with many classes, label and weight come from a smaller one.
+    """
+
+    table: pd.DataFrame
+    phrases: pd.DataFrame
+
+
+class Window(NamedTuple):
+    text: str
+    slot_scores: tuple[float, ...]
+
+
+def filter_importance(model: Model, activations: np.ndarray) -> np.ndarray:
+    """Each filter's mean |w·θ| over documents × filters, w being for each document's top class."""
+    total = np.zeros(activations.shape[1])
+    for first in range(0, len(activations), _BLOCK_DOCUMENTS):
+        block = activations[first : first + _BLOCK_DOCUMENTS]
+        direction = model.task.direction(model.task.top(model.head.scores(block)))
+        total += np.abs(model.head.local(block, direction).weights * block).sum(axis=0)
+    return total / max(len(activations), 1)
+
+
+def filter_profiles(
+    model: Model, texts: Texts, threads: int = 1, n_phrases: int = 10, purity: float = 0.75
+) -> FilterProfiles:
+    check_count("n_phrases", n_phrases)
+    if not isinstance(purity, int | float) or not 0 < purity <= 1:
+        raise GlassgramError(f"purity must be a share above 0 and at most 1, not {purity!r}.")
+    if not len(texts):
+        raise GlassgramError("There are no texts to profile the filters on. Give at least one.")
+    sampled = np.random.default_rng(0).permutation(len(texts)) < _SAMPLE_DOCUMENTS
+
+    def summarise(reading: Reading) -> tuple[np.ndarray, np.ndarray, np.ndarray, pd.DataFrame]:
+        theta = reading.activations
+        total = filter_importance(model, theta) * len(theta)
+        strongest = _strongest(model, reading, n_phrases)
+        return total, (theta > 0).sum(axis=0), theta[sampled[reading.block]], strongest
+
+    totals, active, samples, found = zip(*model.read(texts, summarise, threads), strict=True)
+    importance, sample = np.sum(totals, axis=0) / len(texts), np.concatenate(samples)
+    phrases = _phrases(model, texts, pd.concat(found), n_phrases)
+    weights = _mean_weights(model, sample)
+    codes, filters = weights.argmax(axis=0), np.arange(len(importance))
+    columns = {
+        "filter": filters,
+        "width": model.bank.layout.places[:, 0],
+        "label": model.task.classes[codes],
+        "importance": importance,
+        "weight": weights.max(axis=0),
+        "active_share": np.sum(active, axis=0) / len(texts),
+        "threshold": _thresholds(model, sample, codes, purity),
+        "dead": importance == 0,
+        "duplicate_of": _duplicates(sample, importance),
+        "top_phrases": _listed(phrases, len(filters)),
+    }
+    return FilterProfiles(pd.DataFrame(columns), phrases)
+
+
+def winning_windows(
+    model: Model, texts: Texts, documents: np.ndarray, filters: np.ndarray
+) -> list[Window | None]:
+    """The window that `filters[i]` chose in `documents[i]`; None where the filter is silent."""
+    distinct, positions = np.unique(documents, return_inverse=True)
+    chosen = texts.take(distinct)
+
+    def look(reading: Reading) -> dict[int, Window]:
+        (rows, offsets), tokens, block = reading.corpus, reading.tokens, reading.block
+        table, found = model.bank.table(rows), {}
+        for i in np.flatnonzero((positions >= block.start) & (positions < block.stop)):
+            document, j = positions[i] - block.start, filters[i]
+            if reading.activations[document, j] > 0:
+                slots = model.bank.layout.slots(j)
+                at = offsets[document] + reading.pooled.windows[document, j] + np.arange(len(slots))
+                real = (at >= offsets[document]) & (at < offsets[document + 1])
+                scores, at, base = np.zeros(len(slots)), at[real], chosen.offsets[positions[i]]
+                scores[real] = table[rows[at], slots[real]]
+                text = chosen.decode(base + tokens.starts[at[0]], base + tokens.ends[at[-1]])
+                found[int(i)] = Window(text, tuple(scores.tolist()))
+        return found
+
+    windows = {i: window for part in model.read(chosen, look, 1) for i, window in part.items()}
+    return [windows.get(i) for i in range(len(documents))]
+
+
+def correlations(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """Pearson's r between the columns of two documents × filters arrays; 0 for a constant one."""
+
+    def standardised(values: np.ndarray) -> np.ndarray:
+        centred = values - values.mean(axis=0, dtype=np.float64)
+        norms = np.linalg.norm(centred, axis=0)
+        return centred / np.where(norms > 0, norms, 1)
+
+    return standardised(first).T @ standardised(second)
+
+
+def _window_keys(model: Model, reading: Reading) -> np.ndarray:
+    """documents × filters: a hash of the winning window's tokens, slot by slot."""
+    widths, offsets = model.bank.layout.places[:, 0], reading.corpus.offsets[:, None]
+    token_keys = np.append(reading.tokens.keys, np.uint64(0))
+    keys = np.zeros(reading.activations.shape, np.uint64)
+    for slot in range(widths.max()):
+        at = offsets[:-1] + reading.pooled.windows + slot
+        real = (slot < widths) & (at >= offsets[:-1]) & (at < offsets[1:])
+        keys = keys * _MIX + token_keys[np.where(real, at, -1)]
+    return keys
+
+
+def _strongest(model: Model, reading: Reading, most: int) -> pd.DataFrame:
+    """Each filter's strongest distinct windows in a block.
+
+    A window always has the same activation, so one that is among the strongest overall is so in
+    every block that holds it, and adding up the blocks gives its exact count.
+    """
+    keys, theta = _window_keys(model, reading).T, reading.activations.T
+    documents = np.lexsort((keys, -theta))
+    keys, theta = (np.take_along_axis(values, documents, 1) for values in (keys, theta))
+    new = np.ones(keys.shape, bool)
+    new[:, 1:] = keys[:, 1:] != keys[:, :-1]
+    kept = (new.cumsum(axis=1) <= most) & (theta > 0)
+    firsts = new & kept
+    columns = {
+        "filter": firsts.nonzero()[0],
+        "key": keys[firsts],
+        "activation": theta[firsts],
+        "document": documents[firsts] + reading.block.start,
+        "count": np.bincount(new[kept].cumsum())[1:],
+    }
+    return pd.DataFrame(columns)
+
+
+def _phrases(model: Model, texts: Texts, found: pd.DataFrame, most: int) -> pd.DataFrame:
+    best = (
+        found.groupby(["filter", "key"], as_index=False)
+        .agg({"count": "sum", "activation": "first", "document": "first"})
+        .sort_values(["filter", "activation", "key"], ascending=[True, False, True])
+        .groupby("filter")
+        .head(most)
+        .reset_index(drop=True)
+    )
+    pairs = best["document"].to_numpy(), best["filter"].to_numpy()
+    windows = [window for window in winning_windows(model, texts, *pairs) if window]
+    best["phrase"] = [one_line(spelling(window.text)) for window in windows]
+    best["slot_scores"] = [window.slot_scores for window in windows]
+    return best[["filter", "phrase", "count", "activation", "slot_scores"]]
+
+
+def _listed(phrases: pd.DataFrame, n_filters: int) -> list[str]:
+    top = phrases.drop_duplicates(["filter", "phrase"]).groupby("filter").head(_PHRASES_IN_TABLE)
+    joined = {j: " · ".join(group) for j, group in top.groupby("filter")["phrase"]}
+    return [joined.get(j, "") for j in range(n_filters)]
+
+
+def _mean_weights(model: Model, sample: np.ndarray) -> np.ndarray:
+    """classes × filters."""
+    n_classes = len(model.task.classes)
+    theta = np.random.default_rng(0).permutation(sample)[: _SAMPLE_WEIGHTS // n_classes]
+    directions = (model.task.direction(np.full(len(theta), code)) for code in range(n_classes))
+    return np.array([model.head.local(theta, d).weights.mean(axis=0) for d in directions])
+
+
+def _thresholds(model: Model, sample: np.ndarray, codes: np.ndarray, purity: float) -> np.ndarray:
+    predicted = model.task.top(model.head.scores(sample))
+    thresholds = np.full(len(codes), np.nan)
+    for j, theta in enumerate(sample.T):
+        levels, level = np.unique(-theta, return_inverse=True)
+        shares = np.bincount(level, predicted == codes[j]).cumsum() / np.bincount(level).cumsum()
+        pure = levels[(shares >= purity) & (levels < 0)]
+        if len(pure):
+            thresholds[j] = -pure[-1]
+    return thresholds
+
+
+def _duplicates(sample: np.ndarray, importance: np.ndarray) -> pd.arrays.IntegerArray:
+    order = np.argsort(-importance, kind="stable")
+    rank = np.argsort(order)
+    alike = correlations(sample, sample[:, order]) >= _DUPLICATE_CORRELATION
+    alike &= np.arange(len(order)) < rank[:, None]
+    return pd.arrays.IntegerArray(order[alike.argmax(axis=1)], ~alike.any(axis=1))
