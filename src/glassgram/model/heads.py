@@ -24,6 +24,13 @@ class Linear(NamedTuple):
     intercepts: np.ndarray
 
 
+class LinearModels(NamedTuple):
+    """One linear model for each region."""
+
+    weights: np.ndarray  # regions × outputs × filters
+    intercepts: np.ndarray  # regions × outputs
+
+
 @dataclass(frozen=True, eq=False)
 class NetworkHead:
     """Linear layers with ReLU between them. A single layer is the linear head."""
@@ -57,8 +64,27 @@ class NetworkHead:
 
     def patterns(self, activations: np.ndarray) -> np.ndarray:
         """documents × bytes: which hidden units are on, layer after layer, as packed bits."""
-        hidden = [values > 0 for values in self.forward(activations)[1:-1]]
-        return np.packbits(np.hstack(hidden or [np.zeros((len(activations), 1), bool)]), axis=1)
+        return self.scores_and_patterns(activations)[1]
+
+    def scores_and_patterns(self, activations: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Both, from one forward pass."""
+        _, *hidden, scores = self.forward(activations)
+        on = [values > 0 for values in hidden] or [np.zeros((len(activations), 1), bool)]
+        return scores, np.packbits(np.hstack(on), axis=1)
+
+    def linear_models(self, patterns: np.ndarray) -> LinearModels:
+        """The linear model of each of these patterns' regions: with the pattern as a 0/1 diagonal
+        D, one hidden layer gives w = W₂DW₁ and b = W₂Db₁ + b₂, and more layers chain."""
+        on = np.unpackbits(patterns, axis=1)
+        end = sum(len(layer.biases) for layer in self.layers[:-1])
+        weights, intercepts = (np.repeat(a[None], len(patterns), axis=0) for a in self.layers[-1])
+        for layer in reversed(self.layers[:-1]):
+            start = end - len(layer.biases)
+            rows = (weights * on[:, None, start:end]).reshape(-1, end - start)
+            intercepts += dense(rows, layer.biases[None]).reshape(intercepts.shape)
+            weights = dense(rows, layer.weights.T).reshape(*intercepts.shape, len(layer.weights.T))
+            end = start
+        return LinearModels(weights, intercepts)
 
     def local(self, activations: np.ndarray, direction: np.ndarray) -> Linear:
         """The linear model of `scores · direction` in each document's region."""
@@ -79,6 +105,3 @@ class NetworkHead:
         weights, biases = self.layers[-1]
         last = Layer(weights - weights.mean(axis=0), biases - biases.mean())
         return NetworkHead((*self.layers[:-1], last))
-
-
-Head = NetworkHead

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, TypeVar
 import numpy as np
 
 from glassgram.model.filters import FilterBank, Pooled
-from glassgram.model.heads import Head
+from glassgram.model.merged import Head
 from glassgram.model.task import Task
 from glassgram.runtime.threads import in_parallel
 from glassgram.text.encoder import Corpus, Encoder, sums_by_document

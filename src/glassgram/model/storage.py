@@ -14,6 +14,7 @@ from glassgram import limits
 from glassgram.errors import GlassgramError, check_count
 from glassgram.model.filters import FilterBank, Layout
 from glassgram.model.heads import Layer, NetworkHead
+from glassgram.model.merged import MAX_CLUSTERS, Head, MergedHead, Router, pattern_keys
 from glassgram.model.model import Model
 from glassgram.model.task import Task
 from glassgram.runtime.atomic import PathLike, whole_file
@@ -76,13 +77,15 @@ def _digest(description: dict[str, Any], tensors: Tensors) -> str:
 
 def _taken_apart(model: Model) -> tuple[dict[str, Any], Tensors]:
     bank, vocabulary = model.bank, model.encoder.vocabulary
+    head = model.head
+    network = head.router.network if isinstance(head, MergedHead) else head
     description = {
         "format": FORMAT_VERSION,
         "tokeniser": TOKENISER_VERSION,
         "max_tokens": model.encoder.max_tokens,
         "widths": bank.layout.widths,
         "counts": bank.layout.counts,
-        "hidden": [len(layer.biases) for layer in model.head.layers[:-1]],
+        "hidden": [len(layer.biases) for layer in network.layers[:-1]],
         "classes": model.task.classes.tolist(),
         "class_dtype": model.task.classes.dtype.name,
         "record": model.record,
@@ -96,11 +99,27 @@ def _taken_apart(model: Model) -> tuple[dict[str, Any], Tensors]:
         "filters.biases": bank.biases,
         "filters.mean": model.mean_activations,
     }
-    for depth, layer in enumerate(model.head.layers):
+    for depth, layer in enumerate(network.layers):
         tensors |= {f"head.{depth}.weights": layer.weights, f"head.{depth}.biases": layer.biases}
+    if isinstance(head, MergedHead):
+        description["merged"] = {
+            "regions": len(head.router.patterns),
+            "clusters": len(head.weights),
+        }
+        tensors |= _merged_tensors(head)
     # JSON turns keys into strings, and the digest must see what a reader will.
     description = json.loads(json.dumps(description))
     return description, {name: np.ascontiguousarray(array) for name, array in tensors.items()}
+
+
+def _merged_tensors(head: MergedHead) -> Tensors:
+    return {
+        "merged.patterns": head.router.patterns,
+        "merged.clusters": head.router.clusters,
+        "merged.centres": head.router.centres,
+        "merged.weights": head.weights,
+        "merged.intercepts": head.intercepts,
+    }
 
 
 def _put_together(description: dict[str, Any], tensors: Tensors) -> Model:
@@ -122,7 +141,7 @@ def _put_together(description: dict[str, Any], tensors: Tensors) -> Model:
     return Model(
         Encoder(vocabulary, max_tokens and check_count("max_tokens", max_tokens, most=2**31)),
         bank,
-        _network(tensors, [layout.n_filters, *description["hidden"], task.n_outputs]),
+        _head(description, tensors, layout.n_filters, task.n_outputs),
         task,
         _checked(tensors, "filters.mean", "f8", layout.n_filters),
         dict(description["record"]),
@@ -144,6 +163,29 @@ def _task(description: dict[str, Any]) -> Task:
     if dtype.kind not in "biufO" or not all(isinstance(c, str | int | float) for c in labels):
         raise ValueError("its classes are not strings or numbers")
     return Task(np.array(list(labels), dtype))
+
+
+def _head(description: dict[str, Any], tensors: Tensors, n_filters: int, n_outputs: int) -> Head:
+    network = _network(tensors, [n_filters, *description["hidden"], n_outputs])
+    if "merged" not in description:
+        return network
+    sizes = description["merged"]
+    n_regions = check_count("the number of regions", sizes["regions"])
+    n_clusters = check_count("the number of clusters", sizes["clusters"], most=MAX_CLUSTERS)
+    n_bytes = max(1, -(-sum(description["hidden"]) // 8))
+    patterns = _checked(tensors, "merged.patterns", "u1", n_regions, n_bytes)
+    keys = pattern_keys(patterns)
+    if (keys[1:] <= keys[:-1]).any():
+        raise ValueError("merged.patterns do not ascend")
+    clusters = _checked(tensors, "merged.clusters", "i8", n_regions)
+    if clusters.min() < 0 or clusters.max() >= n_clusters:
+        raise ValueError("merged.clusters names a cluster that does not exist")
+    centres = _checked(tensors, "merged.centres", "f8", n_clusters, n_filters)
+    return MergedHead(
+        Router(network, patterns, clusters, centres),
+        _checked(tensors, "merged.weights", "f8", n_clusters, n_outputs, n_filters),
+        _checked(tensors, "merged.intercepts", "f8", n_clusters, n_outputs),
+    )
 
 
 def _network(tensors: Tensors, sizes: list[int]) -> NetworkHead:

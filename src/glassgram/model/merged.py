@@ -1,0 +1,99 @@
+"""The merged head: a network routes each document to one of a few linear models."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from glassgram.model.heads import Linear, LinearModels, NetworkHead
+from glassgram.runtime.matmul import dense
+
+MAX_CLUSTERS = 1_000
+
+
+def pattern_keys(patterns: np.ndarray) -> np.ndarray:
+    """One sortable value for each row of bytes."""
+    return np.ascontiguousarray(patterns).view(f"S{patterns.shape[1]}")[:, 0]
+
+
+def nearest(points: np.ndarray, centres: np.ndarray) -> np.ndarray:
+    """The position of each point's nearest centre. Ties go to the first."""
+    return np.argmin(np.sum(centres**2, axis=1) - 2 * dense(points, centres), axis=1)
+
+
+@dataclass(frozen=True, eq=False)
+class Router:
+    """Which cluster a document belongs to."""
+
+    network: NetworkHead
+    patterns: np.ndarray  # regions × bytes, ascending: those seen when merging.
+    clusters: np.ndarray  # Each of these regions' cluster.
+    centres: np.ndarray  # clusters × filters: the mean θ.
+
+    def route(self, activations: np.ndarray) -> np.ndarray:
+        """Each document's cluster. An unseen pattern goes to the nearest centre."""
+        known, keys = pattern_keys(self.patterns), pattern_keys(self.network.patterns(activations))
+        places = np.minimum(np.searchsorted(known, keys), len(known) - 1)
+        clusters, unseen = self.clusters[places], known[places] != keys
+        clusters[unseen] = nearest(activations[unseen], self.centres)
+        return clusters
+
+
+@dataclass(frozen=True, eq=False)
+class MergedHead:
+    """One linear model a cluster. Unlike a network's, its scores can jump at a border."""
+
+    router: Router
+    weights: np.ndarray  # clusters × outputs × filters
+    intercepts: np.ndarray  # clusters × outputs
+
+    @property
+    def n_outputs(self) -> int:
+        return int(self.intercepts.shape[1])
+
+    def scores(self, activations: np.ndarray) -> np.ndarray:
+        """documents × outputs."""
+        clusters = self.router.route(activations)
+        scores = self.intercepts[clusters]
+        for cluster in np.unique(clusters):
+            members = clusters == cluster
+            scores[members] += dense(activations[members], self.weights[cluster])
+        return scores
+
+    def patterns(self, activations: np.ndarray) -> np.ndarray:
+        """documents × bytes: the cluster's number, which is all that names a region here."""
+        return self.router.route(activations).astype(">u2").view(np.uint8).reshape(-1, 2)
+
+    def scores_and_patterns(self, activations: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        return self.scores(activations), self.patterns(activations)
+
+    def linear_models(self, patterns: np.ndarray) -> LinearModels:
+        """The linear model of each of these patterns' regions."""
+        clusters = np.ascontiguousarray(patterns).view(">u2")[:, 0]
+        return LinearModels(self.weights[clusters], self.intercepts[clusters])
+
+    def local(self, activations: np.ndarray, direction: np.ndarray) -> Linear:
+        """The linear model of `scores · direction` in each document's cluster."""
+        clusters = self.router.route(activations)
+        local = Linear(np.empty(activations.shape), np.empty(len(activations)))
+        for cluster in np.unique(clusters):
+            members = clusters == cluster
+            mix = direction[members]
+            local.weights[members] = dense(mix, self.weights[cluster].T)
+            local.intercepts[members] = dense(mix, self.intercepts[cluster, None])[:, 0]
+        return local
+
+    def rescaled(self, scale: np.ndarray | float, shift: np.ndarray | float) -> "MergedHead":
+        """The head whose scores are scale × these + shift."""
+        weights = np.reshape(scale, (-1, 1)) * self.weights
+        return replace(self, weights=weights, intercepts=scale * self.intercepts + shift)
+
+    def centred(self) -> "MergedHead":
+        """The head whose scores are these less their mean over the classes."""
+        weights, intercepts = (
+            values - values.mean(axis=1, keepdims=True)
+            for values in (self.weights, self.intercepts)
+        )
+        return replace(self, weights=weights, intercepts=intercepts)
+
+
+Head = NetworkHead | MergedHead

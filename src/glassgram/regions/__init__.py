@@ -1,0 +1,1 @@
+"""A ReLU head's linear regions: listing them, and making them few."""
