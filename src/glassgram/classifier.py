@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from sklearn.base import BaseEstimator, ClassifierMixin, TransformerMixin
+from sklearn.base import BaseEstimator, ClassifierMixin, TransformerMixin, clone
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
@@ -16,13 +16,17 @@ from glassgram.runtime.atomic import PathLike
 from glassgram.runtime.threads import thread_count
 from glassgram.text.hub import DEFAULT_VECTORS
 from glassgram.text.texts import as_texts
-from glassgram.training.examples import as_examples
-from glassgram.training.fit import fit
+from glassgram.training.examples import Examples, as_examples, examples_for
+from glassgram.training.fit import Job, fit
 from glassgram.training.parameters import from_record, to_record
 from glassgram.training.settings import Settings
 
 if TYPE_CHECKING:
+    import pandas as pd
+
+    from glassgram.diagnostics.filters import FilterProfiles
     from glassgram.explain.explanations import Explanations
+    from glassgram.regions.unwrapping import Regions
 
 
 class TextClassifier(ClassifierMixin, TransformerMixin, BaseEstimator):
@@ -43,6 +47,12 @@ class TextClassifier(ClassifierMixin, TransformerMixin, BaseEstimator):
         The word vectors' size. Longer pretrained vectors are reduced to it by PCA.
     freeze_vectors : bool
         Keep the word vectors as they start.
+    head_l1, head_l2 : float
+        Penalties on the head's weights, added to the mean loss. Units they switch off are removed.
+    l1_on : "input", "output" or "both"
+        The side of the hidden units whose weights both penalties act on.
+    max_regions : int or None
+        Choose the L1 penalty, on held-out rows, so that the head has at most this many regions.
     epochs : int or None
         Passes over the data. None chooses by the data's size.
     max_tokens : int or None
@@ -77,6 +87,10 @@ class TextClassifier(ClassifierMixin, TransformerMixin, BaseEstimator):
         vectors: str | os.PathLike[str] | None = DEFAULT_VECTORS,
         dimension: int = 256,
         freeze_vectors: bool = False,
+        head_l1: float = 0.0,
+        head_l2: float = 0.0,
+        l1_on: str = "both",
+        max_regions: int | None = None,
         epochs: int | None = None,
         max_tokens: int | None = None,
         class_weight: Mapping[Any, float] | str | None = None,
@@ -91,6 +105,10 @@ class TextClassifier(ClassifierMixin, TransformerMixin, BaseEstimator):
         self.vectors = vectors
         self.dimension = dimension
         self.freeze_vectors = freeze_vectors
+        self.head_l1 = head_l1
+        self.head_l2 = head_l2
+        self.l1_on = l1_on
+        self.max_regions = max_regions
         self.epochs = epochs
         self.max_tokens = max_tokens
         self.class_weight = class_weight
@@ -101,10 +119,14 @@ class TextClassifier(ClassifierMixin, TransformerMixin, BaseEstimator):
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> "TextClassifier":
         """Train afresh on texts `X` and labels `y`: lists, or NumPy, pandas, Polars or Arrow."""
-        parameters = self.get_params()
-        settings, texts = Settings.of(parameters), as_texts(X)
-        model = fit(texts, as_examples(y, len(texts), sample_weight, self.class_weight), settings)
-        record = model.record | {"parameters": to_record(parameters, settings.seed)}
+        job = self._job(X, y, sample_weight)
+        if job.settings.max_regions and job.settings.hidden:
+            from glassgram.regions.path import fit_within
+
+            model = fit_within(job, job.settings.max_regions)
+        else:
+            model = fit(job)
+        record = model.record | {"parameters": to_record(self.get_params(), job.settings.seed)}
         self.model_ = replace(model, record=record)
         return self
 
@@ -149,6 +171,70 @@ class TextClassifier(ClassifierMixin, TransformerMixin, BaseEstimator):
 
         return explain(self._model, as_texts(texts), method, target, against, self._threads)
 
+    def regions(self, texts: Any, labels: Any = None) -> "Regions":
+        """Unwrap the head: the regions that these documents fall in, and their linear models."""
+        from glassgram.regions.unwrapping import unwrap
+
+        texts = as_texts(texts)
+        codes = None if labels is None else self._examples(labels, len(texts)).labels
+        return unwrap(self._model, texts, codes, self._threads)
+
+    def merge_regions(
+        self, texts: Any, labels: Any, *, n_regions: int | None = None
+    ) -> "TextClassifier":
+        """A new classifier whose similar regions are merged, by default into as few as will do."""
+        from glassgram.regions.merging import merge
+
+        texts = as_texts(texts)
+        examples = self._examples(labels, len(texts))
+        return self._around(
+            merge(self._model, texts, examples, n_regions, self._seed, self._threads)
+        )
+
+    def flatten(self, texts: Any, labels: Any) -> "TextClassifier":
+        """A new classifier with one hidden layer, grown from a merged model's linear models."""
+        from glassgram.regions.flattening import flatten
+
+        texts = as_texts(texts)
+        examples = self._examples(labels, len(texts))
+        return self._around(flatten(self._model, texts, examples, self._seed, self._threads))
+
+    def l1_path(
+        self, texts: Any, labels: Any, penalties: Sequence[float] | None = None, test: Any = None
+    ) -> "pd.DataFrame":
+        """Accuracy, AUC and regions for each L1 penalty, on held-out rows or on `test`, a pair of
+        texts and labels. It trains with these parameters, and leaves this estimator as it is."""
+        from glassgram.regions.path import l1_path
+
+        job = self._job(texts, labels)
+        if test is not None:
+            test_texts = as_texts(test[0], "test")
+            test = test_texts, examples_for(job.examples.task, test[1], len(test_texts))
+        return l1_path(job, penalties, test)
+
+    @property
+    def l1_path_(self) -> "pd.DataFrame":
+        """The path that a fit with `max_regions` chose from."""
+        import pandas as pd
+
+        if "l1_path" not in self._model.record:
+            raise AttributeError("l1_path_ exists only after a fit with hidden= and max_regions=.")
+        return pd.DataFrame(self._model.record["l1_path"])
+
+    def filter_profiles(self, texts: Any) -> "FilterProfiles":
+        """What each filter looks for in these documents, and which class it pushes."""
+        from glassgram.diagnostics.filters import filter_profiles
+
+        return filter_profiles(self._model, as_texts(texts), self._threads)
+
+    def select_filters(self, k: int, texts: Any, labels: Any) -> "TextClassifier":
+        """A new classifier with the `k` most important filters and a head refitted on these labels,
+        which may be another task's."""
+        from glassgram.diagnostics.selection import select_filters
+
+        job = self._job(texts, labels, random_state=self._seed)
+        return self._around(select_filters(self._model, k, job))
+
     def save(self, path: PathLike) -> None:
         """Write one file, which appears whole or not at all. `glassgram.load` reads it."""
         save_model(self._model, path)
@@ -169,6 +255,23 @@ class TextClassifier(ClassifierMixin, TransformerMixin, BaseEstimator):
     @property
     def _threads(self) -> int:
         return thread_count(self.n_jobs)
+
+    @property
+    def _seed(self) -> int:
+        return int(self._model.record.get("seed", 0))
+
+    def _job(self, texts: Any, labels: Any, sample_weight: Any = None, **changes: Any) -> Job:
+        settings, texts = Settings.of(self.get_params() | changes), as_texts(texts)
+        examples = as_examples(labels, len(texts), sample_weight, self.class_weight)
+        return Job.of(texts, examples, settings)
+
+    def _examples(self, labels: Any, n_documents: int) -> Examples:
+        return examples_for(self._model.task, labels, n_documents, self.class_weight)
+
+    def _around(self, model: Model) -> "TextClassifier":
+        classifier = clone(self)
+        classifier.model_ = model
+        return classifier
 
     def _scores(self, texts: Any) -> np.ndarray:
         return self._model.scores(as_texts(texts), self._threads)

@@ -36,6 +36,12 @@ def train(
     freeze_vectors: Annotated[
         bool, Option("--freeze-vectors", help="Keep the word vectors as they start.")
     ] = False,
+    head_l1: Annotated[float | None, Option(help="L1 penalty on the head's weights.")] = None,
+    head_l2: Annotated[float | None, Option(help="L2 penalty on the head's weights.")] = None,
+    l1_on: Annotated[str | None, Option(help="The penalised side: input, output or both.")] = None,
+    max_regions: Annotated[
+        int | None, Option(help="Choose the L1 penalty for at most this many regions.")
+    ] = None,
     epochs: Annotated[int | None, Option(help="Passes over the data.")] = None,
     max_tokens: Annotated[int | None, Option(help="Read this many tokens a document.")] = None,
     class_weight: Annotated[str | None, Option(help="balanced: classes count equally.")] = None,
@@ -61,6 +67,7 @@ def train(
     classifier.save(out)
     show(f"Trained on {len(rows.texts):,} documents in {len(classifier.classes_):,} classes.")
     show(_accuracy(classifier, rows))
+    show_path(classifier)
     show_top_phrases(classifier, rows.texts)
     show(f"Saved {out}")
 
@@ -69,6 +76,21 @@ def report_left_out(rows: "Labelled") -> None:
     for lacking, count in rows.left_out.items():
         if count:
             say(f"Left out {counted(count, 'row')} without a {lacking}.")
+
+
+def show_path(classifier: "TextClassifier") -> None:
+    rows = [
+        (
+            "none" if row["l1"] is None else f"{row['l1']:g}",
+            row["units"],
+            f"{row['regions']:,}",
+            f"{row['accuracy']:.1%}",
+            "chosen" * row["chosen"],
+        )
+        for row in classifier.model_.record.get("l1_path", [])
+    ]
+    if rows:
+        show_table(["L1", "hidden units", "regions", "accuracy", ""], rows)
 
 
 def show_top_phrases(classifier: "TextClassifier", texts: "Texts | list[str]") -> None:

@@ -118,6 +118,15 @@ class FilterBank:
             ready[missing] = True
         return table
 
+    def subset(self, filters: np.ndarray) -> "FilterBank":
+        """The bank of these filters alone, given in ascending order."""
+        widths = self.layout.places[filters, 0]
+        kept, counts = np.unique(widths, return_counts=True)
+        slots = [np.transpose([self.layout.slots(j) for j in filters[widths == w]]) for w in kept]
+        weights = self.weights[np.concatenate(slots, axis=None)]
+        layout = Layout(tuple(kept.tolist()), tuple(counts.tolist()))
+        return FilterBank(layout, self.vectors, weights, self.biases[filters])
+
     @functools.cached_property
     def _cache(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         table = aligned_zeros(len(self.vectors), padded(self.layout.n_slots))

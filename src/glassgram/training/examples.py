@@ -59,12 +59,24 @@ def as_examples(
     check_length("labels", len(values), n_documents)
     classes, codes = np.unique(values, return_inverse=True)
     _check_classes(classes, n_documents)
-    task = Task(classes)
-    weights = as_weights(sample_weight, n_documents)
-    weights = weights * _class_weights(class_weight, task, np.bincount(codes, weights))[codes]
-    if len(np.unique(codes[weights > 0])) < 2:
+    examples = _weighted(Task(classes), codes, as_weights(sample_weight, n_documents), class_weight)
+    if len(np.unique(codes[examples.weights > 0])) < 2:
         raise GlassgramError("The weights leave fewer than two classes. Give two a weight above 0.")
-    return Examples(task, codes, weights / weights[weights > 0].mean())
+    return examples
+
+
+def examples_for(task: Task, labels: Any, n_documents: int, class_weight: Any = None) -> Examples:
+    """Check labels against a model's classes."""
+    codes = task.codes(as_column(labels, "labels"), n_documents)
+    return _weighted(task, codes, np.ones(n_documents), class_weight)
+
+
+def _weighted(task: Task, codes: np.ndarray, weights: np.ndarray, class_weight: Any) -> Examples:
+    totals = np.bincount(codes, weights, len(task.classes))
+    weights = weights * _class_weights(class_weight, task, totals)[codes]
+    return Examples(
+        task, codes, weights / weights[weights > 0].mean() if weights.any() else weights
+    )
 
 
 def as_weights(sample_weight: Any, n_documents: int) -> np.ndarray:

@@ -1,13 +1,13 @@
 """One fit, from start to finish."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
 from glassgram import __version__
 from glassgram.errors import GlassgramError
-from glassgram.model.heads import Head
+from glassgram.model.heads import NetworkHead
 from glassgram.model.model import Model
 from glassgram.runtime.threads import Team
 from glassgram.text.encoder import Encoder
@@ -20,41 +20,43 @@ from glassgram.training.examples import Examples
 from glassgram.training.filter_learner import FilterLearner, random_bank
 from glassgram.training.head_learner import HeadLearner, random_head
 from glassgram.training.loop import schedule, train, with_progress
+from glassgram.training.penalty import pruned
 from glassgram.training.recipe import RECIPE, Recipe
 from glassgram.training.settings import Settings
 
-
-def fit(texts: Texts, examples: Examples, settings: Settings, recipe: Recipe = RECIPE) -> Model:
-    rng = np.random.default_rng(settings.seed)
-    if not examples.weights.all():  # A document of weight 0 must not reach even the vocabulary.
-        used = np.flatnonzero(examples.weights)
-        texts, examples = texts.take(used), examples.take(used)
-    training, held_out = examples.split(settings.validation_fraction, rng)
-    model = _trained(texts, examples, training, settings, recipe, rng)
-    head, record = model.head, dict(model.record)
-    if len(held_out):
-        scores = model.scores(texts.take(held_out), settings.threads)
-        head = head.rescaled(*calibration(scores, examples.take(held_out)))
-        accuracy = examples.take(held_out).accuracy(scores)
-        record["held_out"] = {"documents": len(held_out), "accuracy": accuracy}
-    sums = model.read(texts, lambda r: r.activations.sum(axis=0, dtype=float), settings.threads)
-    mean = np.sum(sums, axis=0) / len(texts)
-    return replace(model, head=finished(head, examples), mean_activations=mean, record=record)
+PRUNING_SAMPLE = 20_000
 
 
-def finished(head: Head, examples: Examples) -> Head:
-    """Logits are centred, so that a class's score means its lead over the average class."""
-    return head.centred() if examples.task.exclusive else head
+@dataclass(frozen=True, eq=False)
+class Job:
+    """The data of a fit, and its random numbers. The same data and seed give the same split, so a
+    later refit can hold out the very rows that the filters never saw."""
+
+    texts: Texts
+    examples: Examples
+    training: np.ndarray
+    held_out: np.ndarray
+    settings: Settings
+    rng: np.random.Generator
+
+    @classmethod
+    def of(cls, texts: Texts, examples: Examples, settings: Settings) -> "Job":
+        if not examples.weights.all():  # A document of weight 0 must not reach even the vocabulary.
+            used = np.flatnonzero(examples.weights)
+            texts, examples = texts.take(used), examples.take(used)
+        rng = np.random.default_rng(settings.seed)
+        return cls(
+            texts, examples, *examples.split(settings.validation_fraction, rng), settings, rng
+        )
 
 
-def _trained(
-    texts: Texts,
-    examples: Examples,
-    documents: np.ndarray,
-    settings: Settings,
-    recipe: Recipe,
-    rng: np.random.Generator,
-) -> Model:
+def fit(job: Job, recipe: Recipe = RECIPE) -> Model:
+    return finished(*trained(job, recipe), job)
+
+
+def trained(job: Job, recipe: Recipe = RECIPE) -> tuple[Model, NetworkHead]:
+    """A model that is not yet calibrated, and its head."""
+    texts, examples, settings, rng = job.texts, job.examples, job.settings, job.rng
     pretrained = None if settings.vectors is None else load_pretrained(settings.vectors)
     frequent = frequent_words(texts, settings.max_tokens, settings.threads)
     words = starting_vectors(frequent, pretrained, settings.dimension, rng)
@@ -63,18 +65,42 @@ def _trained(
     if not corpus.rows.any():
         raise GlassgramError("The texts are empty or hold no known word. Check the text column.")
     sizes = [settings.layout.n_filters, *settings.hidden, examples.task.n_outputs]
-    head = HeadLearner(random_head(sizes, rng), recipe)
-    n_steps = recipe.steps(len(documents), settings.epochs)
-    steps = with_progress(schedule(documents, n_steps, recipe, rng), n_steps, settings.verbose)
+    n_steps = recipe.steps(len(job.training), settings.epochs)
+    learner = HeadLearner(random_head(sizes, rng), recipe, settings.penalty, n_steps // 2)
+    steps = with_progress(schedule(job.training, n_steps, recipe, rng), n_steps, settings.verbose)
     with Team(settings.threads) as team:
         start = random_bank(settings.layout, words.vectors, recipe, rng)
         n_tuned = 0 if settings.freeze_vectors else words.n_frequent
         filters = FilterLearner(start, n_tuned, recipe, team)
-        train(filters, head, corpus, examples, steps, rng)
+        train(filters, learner, corpus, examples, steps, rng)
     record: dict[str, Any] = {
         "glassgram": __version__,
         "seed": settings.seed,
         "vectors": pretrained and pretrained.source,
         "documents": len(texts),
     }
-    return Model(encoder, filters.bank(), head.head, examples.task, np.empty(0), record)
+    model = Model(encoder, filters.bank(), learner.head, examples.task, np.empty(0), record)
+    if not settings.hidden or not (settings.penalty.l1 or settings.penalty.l2):
+        return model, learner.head
+    sample = texts.take(rng.permutation(len(texts))[:PRUNING_SAMPLE])
+    return model, pruned(learner.head, model.activations(sample, settings.threads))
+
+
+def finished(model: Model, head: NetworkHead, job: Job) -> Model:
+    """`model`'s filters under `head`, calibrated. Logits are centred, so that a class's score means
+    its lead over the average class."""
+    texts, threads, task = job.texts, job.settings.threads, job.examples.task
+    record = {key: value for key, value in model.record.items() if key != "held_out"}
+    if len(job.held_out):
+        held_out = job.examples.take(job.held_out)
+        scores = head.scores(model.activations(texts.take(job.held_out), threads))
+        head = head.rescaled(*calibration(scores, held_out))
+        record["held_out"] = {"documents": len(held_out), "accuracy": held_out.accuracy(scores)}
+    sums = model.read(texts, lambda reading: reading.activations.sum(axis=0, dtype=float), threads)
+    return replace(
+        model,
+        head=head.centred() if task.exclusive else head,
+        task=task,
+        mean_activations=np.sum(sums, axis=0) / len(texts),
+        record=record,
+    )

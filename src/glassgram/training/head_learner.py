@@ -10,6 +10,7 @@ from glassgram.runtime.matmul import dense
 from glassgram.training.examples import Examples
 from glassgram.training.losses import cross_entropy_gradient
 from glassgram.training.optimisers import AdamW
+from glassgram.training.penalty import NO_PENALTY, Penalty
 from glassgram.training.recipe import Recipe
 
 
@@ -19,16 +20,25 @@ class HeadGradients(NamedTuple):
 
 
 class HeadLearner:
-    def __init__(self, start: NetworkHead, recipe: Recipe) -> None:
-        self.recipe = recipe
+    def __init__(
+        self, start: NetworkHead, recipe: Recipe, penalty: Penalty = NO_PENALTY, ramp: int = 0
+    ) -> None:
+        """The penalty grows to its full strength over the first `ramp` steps: fresh filters carry
+        so little signal that it would switch every unit off for good."""
+        self.recipe, self._penalty, self._ramp, self._taken = recipe, penalty, ramp, 0
         self.head = NetworkHead(tuple(Layer(w.copy(), b.copy()) for w, b in start.layers))
         self._steps = [
             (AdamW(weights, recipe.head_rate, recipe.decay), AdamW(biases, recipe.head_rate))
             for weights, biases in self.head.layers
         ]
 
+    def _penalty_on(self, depth: int) -> Penalty:
+        strength = min(1, self._taken / self._ramp) ** 3 if self._ramp else 1
+        own = self._penalty.on_layer(depth, len(self._steps))
+        return Penalty(strength * own.l1, strength * own.l2)
+
     def gradients(self, activations: np.ndarray, examples: Examples) -> HeadGradients:
-        """Of the batch's mean weighted loss, with smoothed labels."""
+        """Of the batch's mean weighted loss, with smoothed labels, plus the L2 penalty."""
         values = self.head.forward(activations)
         targets = examples.targets(self.recipe.smoothing)
         slope = cross_entropy_gradient(
@@ -37,6 +47,9 @@ class HeadLearner:
         at_activations, *at_outputs = self.head.backward(values, slope)
         pairs = zip(at_outputs, values, strict=False)
         layers = [Layer(dense(out.T, given.T), out.sum(axis=0)) for out, given in pairs]
+        for depth, layer in enumerate(self.head.layers):
+            if l2 := self._penalty_on(depth).l2:
+                layers[depth].weights[:] += 2 * l2 * layer.weights
         return HeadGradients(at_activations, layers)
 
     def learn(
@@ -46,9 +59,10 @@ class HeadLearner:
         keep = 1 - self.recipe.activation_dropout
         mask = (rng.random(activations.shape, np.float32) < keep) / keep
         gradients = self.gradients(activations * mask, examples)
-        for (weights, biases), gradient in zip(self._steps, gradients.layers, strict=True):
-            weights.step(gradient.weights, pace)
-            biases.step(gradient.biases, pace)
+        for depth, (weights, biases) in enumerate(self._steps):
+            weights.step(gradients.layers[depth].weights, pace, self._penalty_on(depth).l1)
+            biases.step(gradients.layers[depth].biases, pace)
+        self._taken += 1
         return gradients.activations * mask
 
 

@@ -15,12 +15,13 @@ class AdamW:
         self.mean, self.square = np.zeros_like(self.parameter), np.zeros_like(self.parameter)
         self.steps = 0
 
-    def step(self, gradient: np.ndarray, pace: float) -> None:
-        """`pace` is the schedule's factor on the learning rate."""
+    def step(self, gradient: np.ndarray, pace: float, l1: float = 0.0) -> None:
+        """`pace` is the schedule's factor on the learning rate. The penalty `l1` is applied by soft
+        thresholding, which gives exact zeros."""
         self.steps += 1
         rate = self.rate * pace
         size = rate * (1 - _MEMORY**self.steps) ** 0.5 / (1 - _MOMENTUM**self.steps)
-        terms = [size, 1 - rate * self.decay, 1 - _MOMENTUM, 1 - _MEMORY, _EPSILON]
+        terms = [size, 1 - rate * self.decay, 1 - _MOMENTUM, 1 - _MEMORY, _EPSILON, l1]
         constants = np.array(terms, self.parameter.dtype)
         _adam(self.parameter, gradient.reshape(-1), self.mean, self.square, constants)
 
@@ -42,14 +43,16 @@ def _adam(
     mean: np.ndarray, square: np.ndarray, constants: np.ndarray,
 ) -> None:  # fmt: skip
     size, keep, mean_rate, square_rate = constants[0], constants[1], constants[2], constants[3]
-    epsilon = constants[4]
+    epsilon, l1 = constants[4], constants[5]
     # A dead filter's moments would decay into denormal numbers, which many CPUs crawl through.
     floor = epsilon * epsilon * epsilon
     for i in range(len(parameter)):
         m = mean[i] + mean_rate * (gradient[i] - mean[i])
         v = max(square[i] + square_rate * (gradient[i] * gradient[i] - square[i]), floor)
         mean[i], square[i] = m * (abs(m) > floor), v
-        parameter[i] = keep * parameter[i] - size * m / (np.sqrt(v) + epsilon)
+        reach = size / (np.sqrt(v) + epsilon)
+        moved = keep * parameter[i] - reach * m
+        parameter[i] = moved - max(min(moved, reach * l1), -reach * l1)
 
 
 @summing_kernel

@@ -6,6 +6,7 @@ from glassgram.model.heads import NetworkHead
 from glassgram.training.examples import Examples
 from glassgram.training.head_learner import HeadLearner
 from glassgram.training.loop import schedule
+from glassgram.training.penalty import NO_PENALTY, Penalty
 from glassgram.training.recipe import RECIPE, Recipe
 
 
@@ -15,9 +16,10 @@ def refit_head(
     examples: Examples,
     rng: np.random.Generator,
     recipe: Recipe = RECIPE,
+    penalty: Penalty = NO_PENALTY,
 ) -> NetworkHead:
     """The result is not yet calibrated."""
-    learner = HeadLearner(start, recipe)
+    learner = HeadLearner(start, recipe, penalty)
     for documents, pace in schedule(np.arange(len(examples)), recipe.min_steps, recipe, rng):
         learner.learn(activations[documents], examples.take(documents), pace, rng)
     return learner.head

@@ -14,6 +14,7 @@ from glassgram import limits
 from glassgram.errors import GlassgramError, check_choice, check_count
 from glassgram.model.filters import Layout
 from glassgram.runtime.threads import thread_count
+from glassgram.training.penalty import SIDES, Penalty
 
 
 @dataclass(frozen=True)
@@ -25,6 +26,8 @@ class Settings:
     vectors: str | os.PathLike[str] | None
     dimension: int
     freeze_vectors: bool
+    penalty: Penalty
+    max_regions: int | None
     epochs: int | None
     max_tokens: int | None
     class_weight: Mapping[Any, float] | str | None
@@ -45,6 +48,12 @@ class Settings:
             vectors=given["vectors"],
             dimension=check_count("dimension", given["dimension"], most=limits.DIMENSION),
             freeze_vectors=bool(given["freeze_vectors"]),
+            penalty=Penalty(
+                check_amount("head_l1", given["head_l1"]),
+                check_amount("head_l2", given["head_l2"]),
+                check_choice("l1_on", given["l1_on"], SIDES),
+            ),
+            max_regions=_optional_count("max_regions", given["max_regions"]),
             epochs=_optional_count("epochs", given["epochs"]),
             max_tokens=_optional_count("max_tokens", given["max_tokens"]),
             class_weight=given["class_weight"],
