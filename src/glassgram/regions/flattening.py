@@ -1,0 +1,68 @@
+"""Flattening: a small network that starts from a merged model (Zhao et al. 2021, section 2.3)."""
+
+from dataclasses import replace
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from glassgram import limits
+from glassgram.errors import GlassgramError
+from glassgram.model.heads import Layer, NetworkHead
+from glassgram.model.merged import MergedHead
+from glassgram.model.model import Model
+from glassgram.regions.imitation import comparison, softened, split, with_head
+from glassgram.regions.logistic import least_squares
+from glassgram.regions.unwrapping import distinct
+from glassgram.runtime.matmul import dense
+from glassgram.text.texts import Texts
+from glassgram.training.calibration import calibration
+from glassgram.training.examples import Examples
+from glassgram.training.recipe import RECIPE
+from glassgram.training.refit import refit_head
+
+# The start is already close, so it needs neither large steps nor noise.
+_FINE_TUNING = replace(RECIPE, head_rate=1e-3, activation_dropout=0.0)
+_START_DOCUMENTS = 10_000
+
+
+def flatten(model: Model, texts: Texts, examples: Examples, seed: int, threads: int) -> Model:
+    """A head with one hidden unit for each output of each merged region, fine-tuned.
+
+    It needs no router and has no jumps, but its units can cross in more regions than there were.
+    A linear head is flat already, and is kept. `record["flattened"]` compares before and after.
+    """
+    head = model.head
+    if isinstance(head, NetworkHead) and len(head.layers) > 1:
+        raise GlassgramError("Only a merged model can be flattened. Merge its regions first.")
+    activations, rng = model.activations(texts, threads), np.random.default_rng(seed)
+    before, patterns_before = head.scores_and_patterns(activations)
+    soft = softened(examples, before)
+    if isinstance(head, MergedHead):
+        training, held_out = split(soft, rng)
+        start = _start(head, activations[rng.permutation(training)[:_START_DOCUMENTS]])
+        head = refit_head(start, activations[training], soft.take(training), rng, _FINE_TUNING)
+        head = head.rescaled(*calibration(head.scores(activations[held_out]), soft.take(held_out)))
+    after, patterns = head.scores_and_patterns(activations)
+    summary = {
+        "regions_before": len(distinct(patterns_before)[0]),
+        "regions": len(distinct(patterns)[0]),
+    }
+    return with_head(model, head, flattened=summary | comparison(examples, before, after))
+
+
+def _start(head: MergedHead, activations: np.ndarray) -> NetworkHead:
+    """Each unit is a merged linear model, raised until it is on for all its cluster's documents:
+    ReLU would otherwise discard every negative score."""
+    if head.intercepts.size > limits.HIDDEN_UNITS:
+        raise GlassgramError(
+            f"Flattening would take {head.intercepts.size:,} hidden units; the limit is "
+            f"{limits.HIDDEN_UNITS:,}. Merge to fewer regions."
+        )
+    scores, lowest = head.scores(activations), np.zeros(head.intercepts.shape)
+    np.minimum.at(lowest, head.router.route(activations), scores)
+    hidden = Layer(np.concatenate(list(head.weights)), (head.intercepts - lowest).ravel())
+    units = np.maximum(dense(activations, hidden.weights) + hidden.biases, 0)
+    with threadpool_limits(1, "blas"):  # The result's last bits vary with the thread count.
+        weights = least_squares(units - units.mean(axis=0), scores)
+        biases = scores.mean(axis=0) - weights @ units.mean(axis=0)
+    return NetworkHead((hidden, Layer(weights, biases)))
