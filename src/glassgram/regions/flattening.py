@@ -10,12 +10,11 @@ from glassgram.errors import GlassgramError
 from glassgram.model.heads import Layer, NetworkHead
 from glassgram.model.merged import MergedHead
 from glassgram.model.model import Model
-from glassgram.regions.imitation import comparison, softened, split, with_head
+from glassgram.regions.imitation import calibrated_by, comparison, softened, split, with_head
 from glassgram.regions.logistic import least_squares
 from glassgram.regions.unwrapping import distinct
 from glassgram.runtime.matmul import dense
 from glassgram.text.texts import Texts
-from glassgram.training.calibration import calibration
 from glassgram.training.examples import Examples
 from glassgram.training.recipe import RECIPE
 from glassgram.training.refit import refit_head
@@ -41,7 +40,9 @@ def flatten(model: Model, texts: Texts, examples: Examples, seed: int, threads: 
         training, held_out = split(soft, rng)
         start = _start(head, activations[rng.permutation(training)[:_START_DOCUMENTS]])
         head = refit_head(start, activations[training], soft.take(training), rng, _FINE_TUNING)
-        head = head.rescaled(*calibration(head.scores(activations[held_out]), soft.take(held_out)))
+        head = head.rescaled(
+            *calibrated_by(head.scores(activations[held_out]), soft.take(held_out))
+        )
     after, patterns = head.scores_and_patterns(activations)
     summary = {
         "regions_before": len(distinct(patterns_before)[0]),

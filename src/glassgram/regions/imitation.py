@@ -14,10 +14,12 @@ from glassgram.errors import GlassgramError
 from glassgram.model.merged import Head
 from glassgram.model.model import Model
 from glassgram.model.task import sigmoid, softmax
+from glassgram.training.calibration import calibration
 from glassgram.training.examples import Examples
 
 HELD_OUT = 0.2
 _LABEL_SHARE = 0.1
+_EXTRA_LABEL_SHARE = 0.2
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,6 +44,14 @@ def softened(examples: Examples, scores: np.ndarray) -> SoftExamples:
     share = (_LABEL_SHARE * examples.weights / weights)[:, None]
     targets = (1 - share) * old + share * examples.targets()
     return SoftExamples(examples.task, examples.labels, weights, targets)
+
+
+def calibrated_by(scores: np.ndarray, held_out: SoftExamples) -> tuple[float, np.ndarray]:
+    """A scale and shifts. Labels count for more than in the fit: these few numbers cannot overfit
+    them, and an imitation on its own comes out less sure than it should be."""
+    labels = Examples.targets(held_out)
+    targets = held_out.probabilities + _EXTRA_LABEL_SHARE * (labels - held_out.probabilities)
+    return calibration(scores, replace(held_out, probabilities=targets))
 
 
 def split(examples: Examples, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:

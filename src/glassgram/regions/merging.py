@@ -10,11 +10,17 @@ from glassgram.model.heads import Layer, NetworkHead
 from glassgram.model.merged import MAX_CLUSTERS, Head, MergedHead, Router
 from glassgram.model.model import Model
 from glassgram.regions.clustering import RegionTree
-from glassgram.regions.imitation import SoftExamples, comparison, softened, split, with_head
+from glassgram.regions.imitation import (
+    SoftExamples,
+    calibrated_by,
+    comparison,
+    softened,
+    split,
+    with_head,
+)
 from glassgram.regions.logistic import Whitening, least_squares, logistic
 from glassgram.regions.unwrapping import distinct
 from glassgram.text.texts import Texts
-from glassgram.training.calibration import calibration
 from glassgram.training.examples import Examples
 
 _CANDIDATES = (*range(1, 11), 15, 20)
@@ -68,7 +74,7 @@ def merged_head(
         else:
             router = tree.router(n_regions)
             head = refit.head(router)
-        scale, shift = calibration(head.scores(judged[0]), judged[1])
+        scale, shift = calibrated_by(head.scores(judged[0]), judged[1])
         return _Refit.of(network, activations, examples).head(router).rescaled(scale, shift)
 
 
