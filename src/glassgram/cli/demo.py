@@ -7,7 +7,7 @@ from typing import Annotated
 
 from typer import Option
 
-from glassgram.cli.console import say, show
+from glassgram.cli.console import say, show, show_table
 from glassgram.cli.explain import write_explanations
 from glassgram.cli.train import show_top_phrases
 from glassgram.errors import GlassgramError
@@ -38,11 +38,29 @@ def demo(
     show_top_phrases(classifier, test)
     for explanation in explanations[:3]:
         show(explanation, "")
+    _show_regions(training, training_labels, test, test_labels)
     model, page = out / "model.glassgram", out / "explanations.html"
     classifier.save(model)
     write_explanations([explanations], page)
     show(f"Saved {model} and {page}. Try a review of your own:")
     show(f'  glassgram explain {model} --say "Not great, but never boring."')
+
+
+def _show_regions(
+    training: list[str], labels: list[str], test: list[str], test_labels: list[str]
+) -> None:
+    from glassgram.classifier import TextClassifier
+
+    say("Training a smaller network with a hidden layer, then merging its linear regions.")
+    network = TextClassifier(
+        n_filters=50, hidden=(30,), dimension=128, epochs=3, random_state=0, verbose=True
+    ).fit(training, labels)
+    models = {"30 hidden units": network, "merged": network.merge_regions(training, labels)}
+    rows = [
+        (name, len(model.regions(test)), f"{model.score(test, test_labels):.1%}")
+        for name, model in models.items()
+    ]
+    show_table(["head", "regions", "accuracy on unseen reviews"], rows)
 
 
 def imdb_reviews() -> tuple[list[str], list[str]]:

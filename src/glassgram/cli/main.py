@@ -10,6 +10,7 @@ from glassgram.cli.console import say
 from glassgram.cli.demo import demo
 from glassgram.cli.explain import explain
 from glassgram.cli.predict import predict
+from glassgram.cli.regions import regions
 from glassgram.cli.train import train
 from glassgram.errors import GlassgramError
 
@@ -20,7 +21,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for command in (demo, train, predict, explain):
+for command in (demo, train, predict, explain, regions):
     app.command()(command)
 
 

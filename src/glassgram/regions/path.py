@@ -1,6 +1,6 @@
 """The L1 path: fewer regions for a stronger penalty, and what they cost (Zhao et al., Figure 4).
 
-The filters are trained once. Each penalty then retrains only the head, starting from the one before.
+The filters are trained once. Each penalty then retrains only the head, from where the last ended.
 """
 
 from collections.abc import Sequence
@@ -26,8 +26,9 @@ from glassgram.training.settings import check_amount
 
 PENALTIES = (0, 1e-4, 3e-4, 1e-3, 2e-3, 3e-3, 5e-3, 7e-3, 1e-2, 1.5e-2, 2e-2, 3e-2, 5e-2)
 _RECIPE = replace(RECIPE, min_steps=400)
-# A few units cannot tell many classes apart. A linear head wins if it is better by this much.
-_LINEAR_MARGIN = 0.01
+# With many classes, a head that L1 has thinned enough can be far worse than a plain small one.
+# A fallback wins if it is more accurate by this much.
+_FALLBACK_MARGIN = 0.01
 
 
 class _Candidate(NamedTuple):
@@ -100,8 +101,8 @@ def l1_path(
 def fit_within(job: Job, max_regions: int) -> Model:
     """The most accurate head on the path with at most `max_regions` on the fit's documents.
 
-    The model's record gets the path. Its last two rows have no penalty: they are the head cut to
-    ⌊log₂ max_regions⌋ units, which always qualifies, and a linear head.
+    The model's record gets the path. Its last two rows are fallbacks that always qualify: the head
+    cut to ⌊log₂ max_regions⌋ units, and a linear head.
     """
     search, least = _Search(job), job.settings.penalty.l1
     candidates = search.path([least, *(l1 for l1 in PENALTIES if l1 > least)])
@@ -109,7 +110,7 @@ def fit_within(job: Job, max_regions: int) -> Model:
 
     def merit(candidate: _Candidate) -> tuple[float, int]:
         row = candidate.row
-        return row["accuracy"] - _LINEAR_MARGIN * (row["units"] == 0), -row["regions"]
+        return row["accuracy"] - _FALLBACK_MARGIN * np.isnan(row["l1"]), -row["regions"]
 
     best = max((c for c in candidates if c.row["regions"] <= max_regions), key=merit)
     rows = [c.row | {"chosen": c is best} for c in candidates]
