@@ -1,0 +1,6 @@
+"""Functions that draw computed results. Each returns a Matplotlib `Figure`, without pyplot."""
+
+from glassgram.report.figures.regions import local_weights_figure, region_scores_figure
+from glassgram.report.figures.tuning import complexity_figure, l1_path_figure
+
+__all__ = ["complexity_figure", "l1_path_figure", "local_weights_figure", "region_scores_figure"]
