@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from sklearn.base import clone
 
 from glassgram import TextClassifier
 
@@ -25,3 +26,15 @@ def test_the_defaults_are_accurate_and_calibrated(shared_data, name, least_accur
     print(figures)
     assert correct.mean() >= least_accuracy, figures
     assert error < MOST_CALIBRATION_ERROR, figures
+
+
+def test_a_head_with_hundreds_of_regions_is_simplified_at_little_cost(shared_data):
+    train, test = shared_data("yelp", "train"), shared_data("yelp", "test")
+    paper = TextClassifier(n_filters=50, hidden=(30,), random_state=0)
+    network = clone(paper).fit(train["text"], train["label"])
+    few = paper.set_params(max_regions=10).fit(train["text"], train["label"])
+    accuracy = network.score(test["text"], test["label"])
+    assert len(network.regions(train["text"])) > 200
+    for simple in (few, network.merge_regions(train["text"], train["label"])):
+        assert len(simple.regions(train["text"])) <= 10
+        assert simple.score(test["text"], test["label"]) >= accuracy - 0.005
