@@ -6,15 +6,16 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from glassgram.classifier import TextClassifier, load
     from glassgram.errors import GlassgramError
-    from glassgram.explain.explanations import Explanations
+    from glassgram.explain.explanations import Explanations, SideBySide
 
 __version__ = "0.1.0"
-__all__ = ["Explanations", "GlassgramError", "TextClassifier", "load"]
+__all__ = ["Explanations", "GlassgramError", "SideBySide", "TextClassifier", "load"]
 
 # Imported on first use, so that commands which only score never load scikit-learn.
 _HOMES = {
     "Explanations": "explain.explanations",
     "GlassgramError": "errors",
+    "SideBySide": "explain.explanations",
     "TextClassifier": "classifier",
     "load": "classifier",
 }

@@ -10,6 +10,7 @@ from sklearn.base import BaseEstimator, ClassifierMixin, TransformerMixin, clone
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
+from glassgram.errors import check_count
 from glassgram.model.model import Model
 from glassgram.model.storage import load_model, save_model
 from glassgram.runtime.atomic import PathLike
@@ -26,6 +27,7 @@ if TYPE_CHECKING:
 
     from glassgram.diagnostics.filters import FilterProfiles
     from glassgram.explain.explanations import Explanations
+    from glassgram.interop.torch_export import TextCNN
     from glassgram.regions.unwrapping import Regions
 
 
@@ -164,12 +166,49 @@ class TextClassifier(ClassifierMixin, TransformerMixin, BaseEstimator):
     ) -> "Explanations":
         """Split each document's score into the words and phrases that caused it.
 
+        `method` is "phrases", "lrp", "shap" or "sensitivity".
         `target` is the class to explain, by default the top-scoring one. With `against`, the score
         is the target's lead over that class. Each is one label, or one for each document.
         """
         from glassgram.explain.methods import explain
 
         return explain(self._model, as_texts(texts), method, target, against, self._threads)
+
+    def what_if(
+        self, text: str, edits: Any, *, target: Any = None, together: bool = False
+    ) -> "pd.DataFrame":
+        """Rescore one text after each edit, or after all `together`. Row 0 is the text as it is.
+
+        An edit is a phrase or (start, end) to remove, or (phrase, replacement) or (start, end,
+        replacement). `edits` may also be a dict of replacements, or a table such as `reasons()`.
+        """
+        from glassgram.explain.what_if import what_if
+
+        return what_if(self._model, text, edits, target, together, self._threads)
+
+    def deletion_effects(
+        self, texts: Any, *, target: Any = None, how: str = "remove"
+    ) -> "pd.DataFrame":
+        """One row a token, whose `effect` is exactly how far the target's score falls without it.
+
+        `how` is "remove", which lets its neighbours meet, or "zero", which leaves a gap.
+        """
+        from glassgram.explain.what_if import word_effects
+
+        return word_effects(self._model, as_texts(texts), target, how, self._threads)
+
+    def flipping_words(self, texts: Any, *, max_words: int = 20) -> "pd.DataFrame":
+        """For each document, a few words whose removal is verified to change the prediction."""
+        from glassgram.explain.flips import flipping_words
+
+        most = check_count("max_words", max_words)
+        return flipping_words(self._model, as_texts(texts), most, self._threads)
+
+    def to_torch(self) -> "TextCNN":
+        """A plain `torch.nn.Module` that gives the same scores. Needs `glassgram[torch]`."""
+        from glassgram.interop.torch_export import to_torch
+
+        return to_torch(self._model)
 
     def regions(self, texts: Any, labels: Any = None) -> "Regions":
         """Unwrap the head: the regions that these documents fall in, and their linear models."""

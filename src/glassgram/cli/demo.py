@@ -41,7 +41,7 @@ def demo(
     _show_regions(training, training_labels, test, test_labels)
     model, page = out / "model.glassgram", out / "explanations.html"
     classifier.save(model)
-    write_explanations([explanations], page)
+    write_explanations([[explanations]], page)
     show(f"Saved {model} and {page}. Try a review of your own:")
     show(f'  glassgram explain {model} --say "Not great, but never boring."')
 

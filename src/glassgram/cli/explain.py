@@ -21,7 +21,12 @@ def explain(
     say: Annotated[
         list[str] | None, Option(metavar="TEXT", help="Explain this text; may be repeated.")
     ] = None,
-    method: Annotated[str, Option(help="How to split the score.")] = "phrases",
+    method: Annotated[
+        list[str] | None,
+        Option(
+            help="phrases (default), lrp, shap or sensitivity; repeat to see them side by side."
+        ),
+    ] = None,
     target: Annotated[
         str | None, Option(metavar="LABEL", help="The class to explain. [default: the top one]")
     ] = None,
@@ -60,35 +65,50 @@ def explain(
         None if name is None else classes.get(name, name) for name in (target, against)
     )
     explained = (
-        methods.explain(model, texts.part(block), method, wanted, rival, threads)
+        [
+            methods.explain(model, texts.part(block), m, wanted, rival, threads)
+            for m in method or ["phrases"]
+        ]
         for texts in batches
         for block in texts.blocks()
     )
     if out is None:
         for explanations in explained:
-            show(*(item for one in explanations for item in (one, "")))
+            show(
+                *(
+                    item
+                    for row in zip(*explanations, strict=True)
+                    for one in row
+                    for item in (one, "")
+                )
+            )
     else:
         write_explanations(explained, out, reasons)
 
 
-def write_explanations(explained: Iterable["Explanations"], out: Path, n_reasons: int = 5) -> None:
+def write_explanations(
+    explained: Iterable[list["Explanations"]], out: Path, n_reasons: int = 5
+) -> None:
+    from glassgram.explain.explanations import SideBySide
     from glassgram.explain.html import page
     from glassgram.runtime.atomic import whole_file
 
     if out.suffix.lower() == ".jsonl":
         pieces = _json_lines(explained, n_reasons)
     else:
-        pieces = page((one.highlight for block in explained for one in block), "Explanations")
+        pieces = page(
+            (row for block in explained for row in SideBySide(*block).rows()), "Explanations"
+        )
     with whole_file(out) as stream:
         # A lone surrogate becomes \ud800, which is also how JSON spells it.
         stream.writelines(piece.encode("utf-8", "backslashreplace") for piece in pieces)
 
 
-def _json_lines(explained: Iterable["Explanations"], n_reasons: int) -> Iterator[str]:
+def _json_lines(explained: Iterable[list["Explanations"]], n_reasons: int) -> Iterator[str]:
     from glassgram.explain.records import records
 
     done = 0
     for explanations in explained:
-        for record in records(explanations, n_reasons, done):
-            yield json.dumps(record, ensure_ascii=False) + "\n"
-        done += len(explanations)
+        for row in zip(*(records(ex, n_reasons, done) for ex in explanations), strict=True):
+            yield from (json.dumps(record, ensure_ascii=False) + "\n" for record in row)
+        done += len(explanations[0])

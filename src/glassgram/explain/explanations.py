@@ -3,6 +3,7 @@
 import functools
 from collections.abc import Iterator
 from dataclasses import dataclass, fields, replace
+from itertools import islice
 from typing import TYPE_CHECKING, Any, overload
 
 import numpy as np
@@ -10,7 +11,9 @@ import numpy as np
 from glassgram.errors import GlassgramError, check_choice, check_count
 from glassgram.explain.highlight import Highlight, highlight
 from glassgram.explain.reasons import choose_reasons
+from glassgram.explain.rules import by_dimension
 from glassgram.explain.spans import Located, Spans, Words, joined, locate, part
+from glassgram.model.model import Model, Reading
 from glassgram.runtime.threads import in_parallel
 from glassgram.text.texts import Texts
 
@@ -31,6 +34,7 @@ class Explanations:
     the document's `[start:end]`. Index by position for one document's highlighted text.
     """
 
+    model: Model
     method: str
     texts: Texts
     target: np.ndarray  # The class explained.
@@ -78,9 +82,7 @@ class Explanations:
 
     def to_html(self, title: str = "Explanations") -> str:
         """A whole page, which needs no other file."""
-        from glassgram.explain.html import page
-
-        return "".join(page((one.highlight for one in self), title))
+        return SideBySide(self).to_html(title)
 
     def __len__(self) -> int:
         return len(self.score)
@@ -115,10 +117,7 @@ class Explanations:
         return f"<Explanations of {len(self):,} documents, method={self.method!r}>"
 
     def _repr_html_(self) -> str:
-        from glassgram.explain.html import fragment
-
-        shown = self[:_SHOWN_IN_NOTEBOOKS]
-        return fragment([one.highlight for one in shown], omitted=len(self) - len(shown))
+        return SideBySide(self)._repr_html_()
 
 
 class Explanation:
@@ -144,15 +143,27 @@ class Explanation:
     def reasons(self, k: int = 5, side: str = "both") -> "pd.DataFrame":
         return self._one.reasons(k, side)
 
+    def dimensions(self) -> np.ndarray:
+        """tokens × dimension: each row adds up to that word's contribution."""
+        model, task = self._one.model, self._one.model.task
+        rival = None if self.against is None else task.codes(self.against, 1)
+        direction = task.direction(task.codes(self.target, 1), rival)
+
+        def spread(reading: Reading) -> np.ndarray:
+            tokens, values = by_dimension(self.method, model, reading, direction)
+            out = np.zeros((len(reading.corpus.rows), values.shape[1]))
+            out[tokens] = values
+            return out
+
+        return model.read(self._one.texts, spread, 1)[0]
+
     @functools.cached_property
     def highlight(self) -> Highlight:
         return highlight(self._one)
 
     def to_html(self) -> str:
         """A piece of HTML that carries its own styles and suits light and dark pages."""
-        from glassgram.explain.html import fragment
-
-        return fragment([self.highlight])
+        return self._one._repr_html_()
 
     _repr_html_ = to_html
 
@@ -165,3 +176,30 @@ class Explanation:
         from glassgram.explain.terminal import styled
 
         return styled(self.highlight).plain
+
+
+class SideBySide:
+    """Several explanations of the same documents, by other methods or for other classes."""
+
+    def __init__(self, *explanations: Explanations) -> None:
+        alike = all(
+            isinstance(ex, Explanations) and len(ex) == len(explanations[0]) for ex in explanations
+        )
+        if not explanations or not alike:
+            raise GlassgramError("SideBySide takes results of explain, all for the same documents.")
+        self.explanations = explanations
+
+    def rows(self) -> Iterator[list[Highlight]]:
+        return ([one.highlight for one in row] for row in zip(*self.explanations, strict=True))
+
+    def to_html(self, title: str = "Explanations") -> str:
+        """A whole page, which needs no other file."""
+        from glassgram.explain.html import page
+
+        return "".join(page(self.rows(), title))
+
+    def _repr_html_(self) -> str:
+        from glassgram.explain.html import fragment
+
+        shown = list(islice(self.rows(), _SHOWN_IN_NOTEBOOKS))
+        return fragment(shown, omitted=len(self.explanations[0]) - len(shown))

@@ -46,6 +46,10 @@ class Highlight:
     remainder: list[tuple[str, float]]  # With the reasons, these add up to the score.
     notes: list[str]
 
+    @property
+    def signed(self) -> bool:
+        return self.method != "sensitivity"
+
     def pieces(self) -> list[tuple[str, Mark | None]]:
         """The whole text, cut at the marks."""
         pieces: list[tuple[str, Mark | None]] = []
@@ -96,6 +100,8 @@ def _in_sentence(text: str, start: int, end: int, value: float) -> Reason:
 def _notes(one: "Explanations") -> list[str]:
     n_tokens, unknown = len(one.word_columns.values), one.unknown_share.item()
     notes = {
+        "Sensitivity has no direction, and does not add up to the score.": one.method
+        == "sensitivity",
         "There are no words, so the score is the baseline.": not n_tokens,
         f"Only the first {n_tokens:,} tokens were read (max_tokens).": one.truncated.item(),
         f"{unknown:.0%} of the tokens are unknown to the model.": unknown >= 0.3,

@@ -23,12 +23,12 @@ def templates() -> jinja2.Environment:
     return environment
 
 
-def fragment(highlights: list[Highlight], omitted: int = 0) -> str:
+def fragment(rows: list[list[Highlight]], omitted: int = 0) -> str:
     template = templates().get_template("explain/templates/fragment.html")
-    return template.render(highlights=highlights, omitted=omitted)
+    return template.render(rows=rows, omitted=omitted)
 
 
-def page(highlights: Iterable[Highlight], title: str) -> Iterator[str]:
+def page(rows: Iterable[list[Highlight]], title: str) -> Iterator[str]:
     """A whole page, in pieces, so that it can be written as its documents are explained."""
     template = templates().get_template("explain/templates/page.html")
-    return template.generate(highlights=highlights, title=title)
+    return template.generate(rows=rows, title=title)

@@ -1,35 +1,15 @@
-"""The methods of explanation, each a way to split one forward pass."""
+"""Explaining any number of documents, a block at a time."""
 
-from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from glassgram.errors import check_choice
 from glassgram.explain.explanations import Explanations
-from glassgram.explain.scatter import Rule, scatter
-from glassgram.explain.spans import Spans, Words, joined
+from glassgram.explain.rules import METHODS, split
+from glassgram.explain.spans import joined
 from glassgram.model.model import Model, Reading
 from glassgram.text.texts import Texts
-
-
-class Split(NamedTuple):
-    """A block's scores as baseline + Σ words + unplaced."""
-
-    baseline: np.ndarray
-    unplaced: np.ndarray
-    words: Words
-    phrases: Spans
-
-
-def by_phrases(model: Model, reading: Reading, direction: np.ndarray) -> Split:
-    """score = b + Σ_j w_j·θ_j, and each term belongs to its filter's winning window (Zhao §3)."""
-    weights, intercepts = model.head.local(reading.activations, direction)
-    rule = Rule(weights, weights * model.bank.biases)
-    return Split(intercepts, np.zeros(len(direction)), *scatter(model.bank, reading, rule))
-
-
-METHODS: dict[str, Callable[[Model, Reading, np.ndarray], Split]] = {"phrases": by_phrases}
 
 
 def explain(
@@ -40,7 +20,7 @@ def explain(
     against: Any = None,
     threads: int = 1,
 ) -> Explanations:
-    split, task = METHODS[check_choice("method", method, list(METHODS))], model.task
+    method, task = check_choice("method", method, METHODS), model.task
     asked = None if target is None else task.codes(target, len(texts), "target")
     rivals = None if against is None else task.codes(against, len(texts), "against")
 
@@ -50,13 +30,14 @@ def explain(
         direction = task.direction(targets, None if rivals is None else rivals[reading.block])
         probability = task.probabilities(scores)[np.arange(len(scores)), targets]
         facts = targets, (scores * direction).sum(axis=1), probability, reading.unknown_share()
-        return *facts, reading.tokens.truncated, *split(model, reading, direction)
+        return *facts, reading.tokens.truncated, *split(method, model, reading, direction)
 
     *columns, words, phrases = zip(*model.read(texts, explain_block, threads), strict=True)
     targets, score, probability, unknown, truncated, baseline, unplaced = map(
         np.concatenate, columns
     )
     return Explanations(
+        model=model,
         method=method,
         texts=texts,
         target=task.classes[targets],

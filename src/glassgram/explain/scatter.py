@@ -11,31 +11,38 @@ from glassgram.runtime.jit import kernel
 
 
 class Rule(NamedTuple):
-    """How a method splits each active filter's relevance. Both are documents × filters.
+    """How a method splits a block's scores.
 
-    A word gets `scale` × its product with its slot, and an equal share of `constant` among the
-    window's real tokens.
+    From each active filter, a word gets `scale` × its product with its slot, and an equal share of
+    `constant` among the window's real tokens. Those two are documents × filters.
     """
 
     scale: np.ndarray
     constant: np.ndarray
+    baseline: np.ndarray
+    unplaced: np.ndarray
 
 
 def scatter(bank: FilterBank, reading: Reading, rule: Rule) -> tuple[Words, Spans]:
     """Each token's total, and each phrase's: the filters that chose the same tokens, added up."""
-    tokens, (rows, offsets) = reading.tokens, reading.corpus
+    rows, offsets = reading.corpus
     widest = max(bank.layout.widths)
     room = min(reading.activations.size, len(rows) * widest) + 1
     phrases = Spans(np.zeros_like(offsets), *(np.empty(room, kind) for kind in ("i4", "u1", "f8")))
     values = np.zeros(len(rows))
     scratch = np.zeros(np.max(offsets[1:] - offsets[:-1], initial=0) * widest)
     _scatter(
-        bank.table(rows), rows, offsets, bank.layout.places, widest, *reading.pooled, *rule,
+        bank.table(rows), rows, offsets, bank.layout.places, widest, *reading.pooled, *rule[:2],
         scratch, values, *phrases,
     )  # fmt: skip
-    # Copies, so that the spare room around these columns is freed.
-    words = Words(offsets, tokens.starts.copy(), tokens.ends.copy(), tokens.kinds.copy(), values)
-    return words, Spans(phrases.offsets, *(c[: phrases.offsets[-1]].copy() for c in phrases[1:]))
+    filled = (column[: phrases.offsets[-1]].copy() for column in phrases[1:])
+    return words_of(reading, values), Spans(phrases.offsets, *filled)
+
+
+def words_of(reading: Reading, values: np.ndarray) -> Words:
+    """The columns are copied, so that the tokeniser's spare room around them is freed."""
+    _, starts, ends, kinds, offsets, _ = reading.tokens
+    return Words(offsets, starts.copy(), ends.copy(), kinds.copy(), values)
 
 
 @kernel

@@ -14,6 +14,7 @@ _FOR, _AGAINST = "#2f81f7 underline", "#d9620a italic"
 def styled(highlight: Highlight) -> Text:
     out = Text()
     out.append(highlight.subject, "bold")
+    out.append(f" ({highlight.method})" * (highlight.method != "phrases"))
     out.append(f"  probability {percent(highlight.probability)}, score {signed(highlight.score)}\n")
     out.append_text(_body(highlight))
     for reason in highlight.reasons:

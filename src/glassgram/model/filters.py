@@ -44,6 +44,7 @@ class Layout:
 
     widths: tuple[int, ...]
     counts: tuple[int, ...]
+    hanging: bool = True  # Whether a window may hang over a document's ends.
 
     @property
     def n_filters(self) -> int:
@@ -88,7 +89,9 @@ class Layout:
         """θ_j = max(0, b_j + the best window's sum). `table` comes from `aligned_zeros`."""
         offsets, gap = corpus.offsets, max(self.widths) - 1
         entries = np.zeros(offsets[-1] - offsets[0] + gap * len(offsets) + _LOOK_AHEAD, np.int64)
-        _find_winners(table, *corpus, self.places, self.groups, biases, gap, entries, *out)
+        _find_winners(
+            table, *corpus, self.places, self.groups, self.hanging, biases, gap, entries, *out
+        )
         return out
 
 
@@ -124,7 +127,7 @@ class FilterBank:
         kept, counts = np.unique(widths, return_counts=True)
         slots = [np.transpose([self.layout.slots(j) for j in filters[widths == w]]) for w in kept]
         weights = self.weights[np.concatenate(slots, axis=None)]
-        layout = Layout(tuple(kept.tolist()), tuple(counts.tolist()))
+        layout = Layout(tuple(kept.tolist()), tuple(counts.tolist()), self.layout.hanging)
         return FilterBank(layout, self.vectors, weights, self.biases[filters])
 
     @functools.cached_property
@@ -149,6 +152,15 @@ def _all_ready(ready: np.ndarray, rows: np.ndarray) -> bool:
 
 
 @inlined
+def window_starts(width: int, length: int, hanging: bool) -> tuple[int, int]:
+    """The range of a document's windows. Each holds a token. Even without `hanging`, a document
+    shorter than the filter has one, filled up with zeros."""
+    if length == 0:
+        return 0, 0
+    return (1 - width, length) if hanging else (0, max(length - width, 0) + 1)
+
+
+@inlined
 def _entry(table: np.ndarray, entries: np.ndarray, position: int, slot: int) -> Any:
     """A token's products with a run of slots. Rare words' rows must come from main memory, so the
     same run is requested for a token further on."""
@@ -159,10 +171,10 @@ def _entry(table: np.ndarray, entries: np.ndarray, position: int, slot: int) -> 
 @kernel
 def _find_winners(
     table: np.ndarray, rows: np.ndarray, offsets: np.ndarray,
-    places: np.ndarray, groups: np.ndarray, biases: np.ndarray,
+    places: np.ndarray, groups: np.ndarray, hanging: bool, biases: np.ndarray,
     gap: int, entries: np.ndarray, activations: np.ndarray, windows: np.ndarray,
 ) -> None:  # fmt: skip
-    """A window may hang over either end of its document. Ties go to the earliest window.
+    """Ties go to the earliest window.
 
     `entries` starts as zeros, and gets each token's place in the table, with `gap` tokens of row 0
     around each document.
@@ -179,7 +191,8 @@ def _find_winners(
             first, count = groups[group, 0], groups[group, 1]
             width, slot, step = places[first, 0], places[first, 1], places[first, 2]
             best, winner = splat(np.float32(-np.inf)), splat(np.int32(0))
-            for start in range(1 - width if length else 0, length):
+            low, high = window_starts(width, length, hanging)
+            for start in range(low, high):
                 at = begin + start
                 total = _entry(table, entries, at, slot)
                 # The usual widths are spelled out, which lets the compiler make a loop for each.

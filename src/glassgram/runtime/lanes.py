@@ -143,3 +143,10 @@ def aligned_zeros(*shape: int) -> np.ndarray:
     memory = np.zeros(size + LANES + 16, np.float32)
     skip = -memory.ctypes.data % 64 // 4
     return memory[skip : skip + size].reshape(shape)
+
+
+def widened(matrix: np.ndarray) -> np.ndarray:
+    """A copy with zero columns added up to whole lanes."""
+    out = aligned_zeros(len(matrix), padded(matrix.shape[1]))
+    out[:, : matrix.shape[1]] = matrix
+    return out

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from glassgram.model.filters import FilterBank, Layout, Pooled
-from glassgram.runtime.lanes import aligned_zeros, padded
+from glassgram.runtime.lanes import aligned_zeros, padded, widened
 from glassgram.runtime.matmul import fill_panels, multiply_rows, panels_of
 from glassgram.runtime.threads import Team
 from glassgram.text.encoder import Corpus
@@ -29,7 +29,8 @@ class FilterLearner:
         """Rows 1 to `n_tuned` of the word vectors are trained, and the rest stay as they are."""
         self.layout, self.team, self.tuned = start.layout, team, n_tuned > 0
         self.dimension = start.vectors.shape[1]
-        self.vectors, self.weights = _widened(start.vectors), _widened(start.weights)
+        # The added columns get no gradient, so they stay 0.
+        self.vectors, self.weights = widened(start.vectors), widened(start.weights)
         self.biases = start.biases.copy()
         self._panels = panels_of(start.weights)
         self._numbers = np.arange(max(len(self.vectors), len(self.weights)))
@@ -96,10 +97,3 @@ def random_bank(
     weights = rng.standard_normal((layout.n_slots, vectors.shape[1]), np.float32)
     biases = np.zeros(layout.n_filters, np.float32)
     return FilterBank(layout, vectors, recipe.filter_deviation * weights, biases)
-
-
-def _widened(matrix: np.ndarray) -> np.ndarray:
-    """A copy with zero columns added up to whole lanes. They get no gradient, so they stay 0."""
-    out = aligned_zeros(len(matrix), padded(matrix.shape[1]))
-    out[:, : matrix.shape[1]] = matrix
-    return out

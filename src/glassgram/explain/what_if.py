@@ -1,0 +1,128 @@
+"""What the model would say of an edited text. Every answer is a real rescoring."""
+
+import numbers
+import re
+from collections.abc import Iterable, Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from glassgram.errors import GlassgramError, check_choice
+from glassgram.explain.leave_one_out import deletion_effects
+from glassgram.explain.spans import locate
+from glassgram.model.model import Model
+from glassgram.text.texts import Texts, as_texts
+from glassgram.text.tokeniser import tokenise
+
+
+class Edit(NamedTuple):
+    start: int
+    end: int
+    replacement: str
+
+
+def what_if(
+    model: Model, text: str, edits: Any, target: Any, together: bool, threads: int
+) -> pd.DataFrame:
+    """The text as it is, then one row for each edit, or one for them all."""
+    if not isinstance(text, str):
+        raise GlassgramError(f"what_if takes one text, as a string, not {type(text).__name__}.")
+    groups = [_edits(text, edit) for edit in _listed(edits)]
+    groups = [[], *([[edit for group in groups for edit in group]] if together else groups)]
+    texts = as_texts([_edited(text, group) for group in groups])
+    task, scores = model.task, model.scores(texts, threads)
+    code = task.top(scores)[0] if target is None else task.codes(target, 1, "target")[0]
+    score = task.class_scores(scores)[:, code]
+    columns = {
+        "edit": [", ".join(f"{text[a:b]!r} → {new!r}" for a, b, new in group) for group in groups],
+        "text": list(texts),
+        "prediction": task.classes[task.top(scores)],
+        "target": task.classes[np.full(len(groups), code)],
+        "probability": task.probabilities(scores)[:, code],
+        "score": score,
+        "change": score - score[0],
+    }
+    return pd.DataFrame(
+        {k: pd.Series(v, dtype=getattr(v, "dtype", object)) for k, v in columns.items()}
+    )
+
+
+def word_effects(model: Model, texts: Texts, target: Any, how: str, threads: int) -> pd.DataFrame:
+    in_place = check_choice("how", how, ("remove", "zero")) == "zero"
+    task = model.task
+    if target is None:
+        codes = task.top(model.scores(texts, threads))
+    else:
+        codes = task.codes(target, len(texts), "target")
+    words = deletion_effects(model, texts, task.direction(codes), in_place, threads)
+    return locate(words.spans(), words, texts).frame().rename(columns={"contribution": "effect"})
+
+
+def _listed(edits: Any) -> list[Any]:
+    if isinstance(edits, pd.DataFrame) and {"start", "end"} <= set(edits):
+        return list(zip(edits["start"], edits["end"], strict=True))
+    if isinstance(edits, Mapping):
+        return list(edits.items())
+    single = isinstance(edits, tuple) and edits and isinstance(edits[0], numbers.Integral)
+    return (
+        [edits]
+        if single or isinstance(edits, str) or not isinstance(edits, Iterable)
+        else list(edits)
+    )
+
+
+def _edits(text: str, edit: Any) -> list[Edit]:
+    match edit:
+        case str():
+            return _occurrences(text, edit, "")
+        case (str(phrase), str(replacement)):
+            return _occurrences(text, phrase, replacement)
+        case (numbers.Integral(), numbers.Integral()):
+            return _edits(text, (*edit, ""))
+        case (numbers.Integral() as a, numbers.Integral() as b, str(replacement)):
+            if not 0 <= int(a) <= int(b) <= len(text):
+                raise GlassgramError(
+                    f"The span {a}:{b} is not within the text's {len(text)} characters."
+                )
+            return [Edit(int(a), int(b), replacement)]
+    raise GlassgramError(
+        f"{edit!r} is not an edit. Give a phrase, (phrase, replacement), (start, end) or "
+        "(start, end, replacement)."
+    )
+
+
+def _occurrences(text: str, phrase: str, replacement: str) -> list[Edit]:
+    """Wherever the text has the phrase's tokens, so "not" does not match "nothing"."""
+    texts = Texts.of([text])
+    tokens, wanted = tokenise(texts), tokenise(Texts.of([phrase])).keys
+    firsts = [
+        first
+        for first in np.flatnonzero(np.isin(tokens.keys, wanted[:1]))
+        if np.array_equal(tokens.keys[first : first + len(wanted)], wanted)
+    ]
+    if not firsts:
+        raise GlassgramError(f"The text does not contain {phrase!r} as whole words.")
+    code_points = np.concatenate([[0], np.cumsum(texts.data & 0xC0 != 0x80)]).tolist()
+    edits: list[Edit] = []
+    for first in firsts:
+        start, end = (
+            code_points[tokens.starts[first]],
+            code_points[tokens.ends[first + len(wanted) - 1]],
+        )
+        if not edits or start >= edits[-1].end:
+            edits.append(Edit(start, end, replacement))
+    return edits
+
+
+def _edited(text: str, edits: list[Edit]) -> str:
+    pieces, at = [], 0
+    for start, end, replacement in sorted(set(edits)):
+        if start < at:
+            raise GlassgramError(f"Two edits overlap at {start}. Make them separately.")
+        # Removing the comma of "cold,wet" must not make a new word.
+        around = text[start - 1 : start] + text[start : start + 1] + text[end : end + 1]
+        apart = not replacement and re.fullmatch(r"\w\W\w", around)
+        pieces += [text[at:start], " " if apart else replacement]
+        at = end
+    return "".join([*pieces, text[at:]])
