@@ -204,6 +204,28 @@ class TextClassifier(ClassifierMixin, TransformerMixin, BaseEstimator):
         most = check_count("max_words", max_words)
         return flipping_words(self._model, as_texts(texts), most, self._threads)
 
+    def deletion_curves(self, texts: Any, labels: Any, **options: Any) -> "pd.DataFrame":
+        """Accuracy as words are deleted; `diagnostics.deletion.deletion_curves` has the options."""
+        from glassgram.diagnostics.deletion import deletion_curves
+
+        texts = as_texts(texts)
+        codes = self._examples(labels, len(texts)).labels
+        return deletion_curves(self._model, texts, codes, threads=self._threads, **options)
+
+    def faithfulness(self, texts: Any, **options: Any) -> "pd.DataFrame":
+        """Comprehensiveness and sufficiency; `diagnostics.deletion.faithfulness` has the options."""
+        from glassgram.diagnostics.deletion import faithfulness
+
+        return faithfulness(self._model, as_texts(texts), threads=self._threads, **options)
+
+    def document_vectors(
+        self, texts: Any, *, weighting: str = "lrp", elementwise: bool = False
+    ) -> np.ndarray:
+        """documents × dimension: word vectors weighted by a method, "uniform" or "tfidf"."""
+        from glassgram.diagnostics.document_vectors import document_vectors
+
+        return document_vectors(self._model, as_texts(texts), weighting, elementwise, self._threads)
+
     def to_torch(self) -> "TextCNN":
         """A plain `torch.nn.Module` that gives the same scores. Needs `glassgram[torch]`."""
         from glassgram.interop.torch_export import to_torch

@@ -52,6 +52,8 @@ def test_explain_to_each_medium(run, table, model_file, multiclass):
     assert run("explain", model_file, "--say", "I was charged twice").out.startswith("billing")
     run("explain", model_file, "data.csv", "--out", "e.html")
     assert Path("e.html").read_text().count('class="glassgram"') == 5
+    run("explain", model_file, "data.csv", "--out", "e.html", "--method", "lrp", "--method", "shap")
+    assert Path("e.html").read_text().count("<code>lrp</code>") == 5
     run("explain", model_file, "data.csv", "--out", "e.jsonl", "--target", "billing")
     records = [json.loads(line) for line in Path("e.jsonl").read_text().splitlines()]
     expected = multiclass.explain(table["text"][:5], target="billing").score

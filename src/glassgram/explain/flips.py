@@ -58,8 +58,8 @@ def _top(
 
 
 def _promise(model: Model, texts: Texts, targets: np.ndarray, threads: int) -> Words:
-    """How much each word props up the target's lead over the runner-up. A word that stands twice has
-    no deletion effect until its twin is gone, so its share counts too."""
+    """How much each word props up the target's lead over the runner-up. A word that stands twice
+    has no deletion effect until its twin is gone, so its share counts too."""
     rivals = model.task.class_scores(model.scores(texts, threads)).copy()
     rivals[np.arange(len(texts)), targets] = -np.inf
     direction = model.task.direction(targets, rivals.argmax(axis=1))
