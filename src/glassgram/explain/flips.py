@@ -22,13 +22,13 @@ def flipping_words(model: Model, texts: Texts, most: int, threads: int) -> pd.Da
     removed: list[list[Span]] = [[] for _ in range(len(texts))]
     open_documents = np.arange(len(texts))
     for _ in range(most):
-        current = _blanked(texts, [(i, removed[i]) for i in open_documents])
+        trials = [(i, removed[i]) for i in open_documents.tolist()]
+        current = _blanked(texts, trials)
         words = _promise(model, current, targets[open_documents], threads)
-        for i, low, high in zip(open_documents, words.offsets, words.offsets[1:], strict=False):
+        for (_, spans), low, high in zip(trials, words.offsets, words.offsets[1:], strict=False):
             if high - low > 1:  # With no words left there would be no evidence, not a flip.
                 best = low + words.values[low:high].argmax()
-                removed[i].append((int(words.starts[best]), int(words.ends[best])))
-        trials = [(i, removed[i]) for i in open_documents]
+                spans.append((int(words.starts[best]), int(words.ends[best])))
         standing = _top(model, texts, trials, threads) == targets[open_documents]
         open_documents = open_documents[standing & (np.diff(words.offsets) > 2)]
         if not len(open_documents):

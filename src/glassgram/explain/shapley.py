@@ -80,6 +80,6 @@ def _first_layer_along(
             total += weights[unit, j] * mean[j]
         out[0, unit] = total
     for step in range(len(order)):
-        j = np.uint64(order[step])
+        j = order[step]
         for unit in range(len(biases)):
             out[step + 1, unit] = out[step, unit] + weights[unit, j] * (theta[j] - mean[j])
