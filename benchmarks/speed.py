@@ -81,9 +81,15 @@ def compare_explain(work: Workload) -> None:
     batches = torch_cnn.batches_by_length(work.test, work.vocabulary)
     captum = partial(torch_cnn.gradient_times_input, network, batches)
     peer = "Captum gradient × input, already tokenised and batched by length"
+
+    def words(method: str) -> object:
+        return classifier.explain(texts, method=method).words
+
     jobs: dict[str, Callable[[], object]] = {
         "glassgram `.phrases`, raw strings": lambda: classifier.explain(texts).phrases,
         "glassgram `.reasons(5)`, raw strings": lambda: classifier.explain(texts).reasons(5),
+        'glassgram "lrp" `.words`, raw strings': partial(words, "lrp"),
+        'glassgram "sensitivity" `.words`, raw strings': partial(words, "sensitivity"),
         peer: captum,
     }
     seconds = {name: best_seconds(job, work.repeats) for name, job in jobs.items()}
