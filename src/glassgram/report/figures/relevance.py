@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from matplotlib import colormaps
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
@@ -12,13 +13,15 @@ from matplotlib.ticker import MaxNLocator
 from glassgram.diagnostics.deletion import EXPERIMENTS, RANDOM
 from glassgram.errors import GlassgramError
 from glassgram.model.task import check_length
-from glassgram.report.figures.style import GREY, check_columns, panels, plain, series
+from glassgram.report.figures.style import COLOURS, GREY, check_columns, panels, plain, series
 from glassgram.text.texts import as_column, as_list
 
 _NAMED_CLASSES = 20
 _PANELS_A_ROW = 3
 _LEGEND_INCHES = 2.4
 _OTHERS = {"color": "#cccccc", "marker": "."}
+# Black stands in for the palette's light grey, which is kept for unnamed classes.
+_MANY_COLOURS = ["black" if i == 15 else colormaps["tab20"](i) for i in range(_NAMED_CLASSES)]
 
 
 def deletion_figure(curves: pd.DataFrame) -> Figure:
@@ -30,7 +33,7 @@ def deletion_figure(curves: pd.DataFrame) -> Figure:
         for method, line in rows.groupby("method", sort=False):
             i = methods.index(method)
             # Staggered markers keep both of two coinciding lines in sight.
-            look = series(i) | {"markevery": (0.03 * i, 0.12)}
+            look: dict[str, Any] = series(i) | {"markevery": (0.03 * i, 0.12)}
             if method == RANDOM:
                 look = {"color": GREY, "linestyle": "--"}
             axes.plot(line["deleted"], line["accuracy"], label=plain(method), **look)
@@ -75,7 +78,9 @@ def _groups(names: pd.Series) -> list[tuple[str, np.ndarray, dict[str, Any]]]:
     """Each legend entry's text, documents and look, in the order they are drawn."""
     counts = names.value_counts()
     named = sorted(counts.index[:_NAMED_CLASSES])
-    looks = [{key: series(i)[key] for key in _OTHERS} for i in range(len(named))]
+    # A small dot's shape is hard to see, so no two classes may share a colour.
+    palette = COLOURS if len(named) <= len(COLOURS) else _MANY_COLOURS
+    looks = [{"color": palette[i], "marker": series(i)["marker"]} for i in range(len(named))]
     groups = [
         (plain(name, 28), names.eq(name).to_numpy(), look)
         for name, look in zip(named, looks, strict=True)
