@@ -7,9 +7,10 @@ if TYPE_CHECKING:
     from glassgram.classifier import TextClassifier, load
     from glassgram.errors import GlassgramError
     from glassgram.explain.explanations import Explanations, SideBySide
+    from glassgram.interop.torch_import import from_torch
 
 __version__ = "0.1.0"
-__all__ = ["Explanations", "GlassgramError", "SideBySide", "TextClassifier", "load"]
+__all__ = ["Explanations", "GlassgramError", "SideBySide", "TextClassifier", "from_torch", "load"]
 
 # Imported on first use, so that commands which only score never load scikit-learn.
 _HOMES = {
@@ -17,6 +18,7 @@ _HOMES = {
     "GlassgramError": "errors",
     "SideBySide": "explain.explanations",
     "TextClassifier": "classifier",
+    "from_torch": "interop.torch_import",
     "load": "classifier",
 }
 

@@ -90,6 +90,10 @@ def _taken_apart(model: Model) -> tuple[dict[str, Any], Tensors]:
         "class_dtype": model.task.classes.dtype.name,
         "record": model.record,
     }
+    if not bank.layout.hanging:
+        description["hanging"] = False
+    if model.encoder.unknown_row:
+        description["unknown_row"] = model.encoder.unknown_row
     tensors = {
         "words.utf8": vocabulary.words.data,
         "words.offsets": vocabulary.words.offsets,
@@ -126,6 +130,7 @@ def _put_together(description: dict[str, Any], tensors: Tensors) -> Model:
     layout = Layout(
         tuple(check_count("a width", w, most=limits.WIDTH) for w in description["widths"]),
         tuple(check_count("a filter count", n) for n in description["counts"]),
+        bool(description.get("hanging", True)),
     )
     check_count("the number of filters", layout.n_filters, most=limits.FILTERS)
     check_count("the number of slots", layout.n_slots, most=limits.SLOTS)
@@ -137,14 +142,22 @@ def _put_together(description: dict[str, Any], tensors: Tensors) -> Model:
         _checked(tensors, "filters.weights", "f4", layout.n_slots, dimension),
         _checked(tensors, "filters.biases", "f4", layout.n_filters),
     )
-    max_tokens = description["max_tokens"]
     return Model(
-        Encoder(vocabulary, max_tokens and check_count("max_tokens", max_tokens, most=2**31)),
+        _encoder(description, vocabulary),
         bank,
         _head(description, tensors, layout.n_filters, task.n_outputs),
         task,
         _checked(tensors, "filters.mean", "f8", layout.n_filters),
         dict(description["record"]),
+    )
+
+
+def _encoder(description: dict[str, Any], vocabulary: Vocabulary) -> Encoder:
+    max_tokens, unknown_row = description["max_tokens"], description.get("unknown_row", 0)
+    return Encoder(
+        vocabulary,
+        max_tokens and check_count("max_tokens", max_tokens, most=2**31),
+        check_count("unknown_row", unknown_row, least=0, most=len(vocabulary)),
     )
 
 

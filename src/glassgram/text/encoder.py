@@ -22,10 +22,16 @@ class Corpus(NamedTuple):
 class Encoder:
     vocabulary: Vocabulary
     max_tokens: int | None = None
+    # Row 0 also lies beyond a document's ends, so it must be zero. An imported network that has
+    # a vector for unknown tokens keeps it in another row.
+    unknown_row: int = 0
 
     def encode(self, texts: Texts) -> tuple[Tokens, Corpus]:
         tokens = tokenise(texts, self.max_tokens)
-        return tokens, Corpus(self.vocabulary.rows(tokens.keys), tokens.offsets)
+        rows = self.vocabulary.rows(tokens.keys)
+        if self.unknown_row:
+            rows[rows == 0] = self.unknown_row
+        return tokens, Corpus(rows, tokens.offsets)
 
     def corpus(self, texts: Texts, threads: int) -> Corpus:
         """Encode any number of documents, keeping four bytes a token."""

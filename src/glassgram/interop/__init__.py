@@ -1,0 +1,1 @@
+"""Working with other libraries, each of which is an optional extra."""
