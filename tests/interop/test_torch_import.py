@@ -144,6 +144,11 @@ def test_tokens_are_spelled_so_that_they_can_be_imported():
     assert found == [["don't", "eat", "½", "of", "00000", "!"], []]
 
 
+def test_tokens_that_take_the_unk_vector_still_count_as_unknown():
+    shares = small().explain(["the zzyzx soup qwxz", "good", ""]).unknown_share
+    assert_array_equal(shares, [0.5, 0, 0])
+
+
 REFUSED = {
     "stride": lambda: {"convolutions": conv(4, 2, stride=2)},
     "dilation": lambda: {"convolutions": conv(4, 2, dilation=2)},

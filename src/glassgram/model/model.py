@@ -24,6 +24,7 @@ class Reading(NamedTuple):
     tokens: Tokens
     corpus: Corpus
     pooled: Pooled
+    unknown_row: int = 0
 
     @property
     def activations(self) -> np.ndarray:
@@ -32,7 +33,8 @@ class Reading(NamedTuple):
     def unknown_share(self) -> np.ndarray:
         """Each document's share of tokens that the vocabulary lacks; 0 if it has no tokens."""
         rows, offsets = self.corpus
-        return sums_by_document(rows == 0, offsets) / np.maximum(offsets[1:] - offsets[:-1], 1)
+        unknown = sums_by_document(rows == self.unknown_row, offsets)
+        return unknown / np.maximum(offsets[1:] - offsets[:-1], 1)
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,7 +52,8 @@ class Model:
 
         def read_block(block: slice) -> Result:
             tokens, corpus = self.encoder.encode(texts.part(block))
-            return use(Reading(block, tokens, corpus, self.bank.pool(corpus)))
+            pooled = self.bank.pool(corpus)
+            return use(Reading(block, tokens, corpus, pooled, self.encoder.unknown_row))
 
         return in_parallel(read_block, texts.blocks(), threads)
 
