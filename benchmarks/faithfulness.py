@@ -67,6 +67,9 @@ class Subject:
         model, texts = self.classifier.model_, as_texts(split.texts)
         return word_relevance(model, texts, self.targets(split), method, threads=THREADS)
 
+    def order(self, split: Split) -> np.ndarray:
+        return -self.classifier.deletion_order(split.texts, target=split.labels)["rank"].to_numpy()
+
     def effects(self, split: Split) -> np.ndarray:
         table = self.classifier.deletion_effects(split.texts, target=split.labels, how="zero")
         return table["effect"].to_numpy()
@@ -80,6 +83,7 @@ def methods_for(subject: Subject) -> tuple[dict[str, Method], dict[str, Method]]
     """Ours, and the peers."""
     ours: dict[str, Method] = {f"{OURS} {name}": partial(subject.ours, name) for name in METHODS}
     ours[f"{OURS} deletion_effects"] = subject.effects
+    ours[f"{OURS} deletion_order"] = subject.order
     peers = peer_explainers.PEERS.items()
     return ours, {name: partial(subject.peer, make(subject.classifier)) for name, make in peers}
 

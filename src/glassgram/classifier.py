@@ -197,6 +197,12 @@ class TextClassifier(ClassifierMixin, TransformerMixin, BaseEstimator):
 
         return word_effects(self._model, as_texts(texts), target, how, self._threads)
 
+    def deletion_order(self, texts: Any, *, target: Any = None) -> "pd.DataFrame":
+        """One row a token, with its `rank` in the order that lowers the target's score fastest."""
+        from glassgram.explain.what_if import word_order
+
+        return word_order(self._model, as_texts(texts), target, self._threads)
+
     def flipping_words(self, texts: Any, *, max_words: int = 20) -> "pd.DataFrame":
         """For each document, a few words whose removal is verified to change the prediction."""
         from glassgram.explain.flips import flipping_words

@@ -86,3 +86,12 @@ def test_flipping_words_flip_and_none_can_be_spared(any_head):
         for spared in row.spans:
             others = [span for span in row.spans if span != spared]
             assert any_head.what_if(text, others, together=True)["prediction"][1] == row.prediction
+
+
+def test_the_deletion_order_ranks_every_token_and_finds_a_repeated_cue(binary):
+    text = "the soup was really wonderful and the menu was really wonderful today"
+    order = binary.deletion_order([*TEXTS, text], target="positive")
+    for _, ranks in order.groupby("document")["rank"]:
+        assert sorted(ranks) == list(range(len(ranks)))
+    first = order[order["document"] == len(TEXTS)].nsmallest(4, "rank")["text"]
+    assert first.tolist().count("wonderful") == 2

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 from glassgram.explain.leave_one_out import deletion_effects
+from glassgram.explain.ordering import promise
 from glassgram.explain.rules import split
 from glassgram.explain.spans import Words, joined, locate
 from glassgram.model.model import Model, Reading
@@ -58,8 +59,7 @@ def _top(
 
 
 def _promise(model: Model, texts: Texts, targets: np.ndarray, threads: int) -> Words:
-    """How much each word props up the target's lead over the runner-up. A word that stands twice
-    has no deletion effect until its twin is gone, so its share counts too."""
+    """How much each word props up the target's lead over the runner-up."""
     rivals = model.task.class_scores(model.scores(texts, threads)).copy()
     rivals[np.arange(len(texts)), targets] = -np.inf
     direction = model.task.direction(targets, rivals.argmax(axis=1))
@@ -69,7 +69,7 @@ def _promise(model: Model, texts: Texts, targets: np.ndarray, threads: int) -> W
 
     effects = deletion_effects(model, texts, direction, False, threads)
     return effects._replace(
-        values=effects.values + joined(model.read(texts, shares, threads)).values / 2
+        values=promise(effects.values, joined(model.read(texts, shares, threads)).values)
     )
 
 

@@ -16,6 +16,7 @@ from glassgram.model.model import Model, Reading
 from glassgram.runtime.jit import inlined, kernel
 from glassgram.runtime.lanes import add, aligned_zeros, load, splat, store, where_greater
 from glassgram.runtime.matmul import dense
+from glassgram.text.encoder import Corpus
 from glassgram.text.texts import Texts
 
 _ROWS_AT_ONCE = 512
@@ -31,22 +32,33 @@ def deletion_effects(
     limit = model.encoder.max_tokens
 
     def effects(reading: Reading) -> Words:
-        rows, offsets = reading.corpus
+        corpus = reading.corpus
         if limit and not in_place:  # A removal lets in the first token that was cut off.
-            longer = replace(model.encoder, max_tokens=limit + 1)
-            rows, offsets = longer.encode(texts.part(reading.block))[1]
-        table, own = model.bank.table(rows), reading.corpus.offsets
-        scores, values = model.head.scores(reading.activations), np.empty(own[-1])
-        room = aligned_zeros(np.diff(offsets).max(initial=0), model.bank.layout.n_filters)
-        for i, mix in enumerate(direction[reading.block]):
-            _without_each(model, table, rows[offsets[i] : offsets[i + 1]], in_place, room)
-            out = values[own[i] : own[i + 1]]
-            for first in range(0, len(out), _ROWS_AT_ONCE):
-                some = slice(first, min(first + _ROWS_AT_ONCE, len(out)))
-                out[some] = dense(scores[i] - model.head.scores(room[some]), mix[None])[:, 0]
-        return words_of(reading, values)
+            corpus = replace(model.encoder, max_tokens=limit + 1).encode(texts.part(reading.block))[
+                1
+            ]
+        return words_of(
+            reading, effects_in(model, reading, corpus, direction[reading.block], in_place)
+        )
 
     return joined(model.read(texts, effects, threads))
+
+
+def effects_in(
+    model: Model, reading: Reading, corpus: Corpus, direction: np.ndarray, in_place: bool
+) -> np.ndarray:
+    """One value for each token of the reading. `corpus` is its documents, or longer cuts of them."""
+    (rows, offsets), own = corpus, reading.corpus.offsets
+    table, scores = model.bank.table(rows), model.head.scores(reading.activations)
+    room = aligned_zeros(np.diff(offsets).max(initial=0), model.bank.layout.n_filters)
+    values = np.empty(own[-1])
+    for i, mix in enumerate(direction):
+        _without_each(model, table, rows[offsets[i] : offsets[i + 1]], in_place, room)
+        out = values[own[i] : own[i + 1]]
+        for first in range(0, len(out), _ROWS_AT_ONCE):
+            some = slice(first, min(first + _ROWS_AT_ONCE, len(out)))
+            out[some] = dense(scores[i] - model.head.scores(room[some]), mix[None])[:, 0]
+    return values
 
 
 def _without_each(

@@ -10,6 +10,7 @@ import pandas as pd
 
 from glassgram.errors import GlassgramError, check_choice
 from glassgram.explain.leave_one_out import deletion_effects
+from glassgram.explain.ordering import deletion_order
 from glassgram.explain.spans import locate
 from glassgram.model.model import Model
 from glassgram.text.texts import Texts, as_texts
@@ -50,13 +51,22 @@ def what_if(
 
 def word_effects(model: Model, texts: Texts, target: Any, how: str, threads: int) -> pd.DataFrame:
     in_place = check_choice("how", how, ("remove", "zero")) == "zero"
+    words = deletion_effects(
+        model, texts, _direction(model, texts, target, threads), in_place, threads
+    )
+    return locate(words.spans(), words, texts).frame().rename(columns={"contribution": "effect"})
+
+
+def word_order(model: Model, texts: Texts, target: Any, threads: int) -> pd.DataFrame:
+    words = deletion_order(model, texts, _direction(model, texts, target, threads), threads)
+    return locate(words.spans(), words, texts).frame().rename(columns={"contribution": "rank"})
+
+
+def _direction(model: Model, texts: Texts, target: Any, threads: int) -> np.ndarray:
     task = model.task
     if target is None:
-        codes = task.top(model.scores(texts, threads))
-    else:
-        codes = task.codes(target, len(texts), "target")
-    words = deletion_effects(model, texts, task.direction(codes), in_place, threads)
-    return locate(words.spans(), words, texts).frame().rename(columns={"contribution": "effect"})
+        return task.direction(task.top(model.scores(texts, threads)))
+    return task.direction(task.codes(target, len(texts), "target"))
 
 
 def _listed(edits: Any) -> list[Any]:
