@@ -47,7 +47,7 @@ def deletion_effects(
 def effects_in(
     model: Model, reading: Reading, corpus: Corpus, direction: np.ndarray, in_place: bool
 ) -> np.ndarray:
-    """One value for each token of the reading. `corpus` is its documents, or longer cuts of them."""
+    """One value for each token of the reading. `corpus` is its documents, perhaps cut later."""
     (rows, offsets), own = corpus, reading.corpus.offsets
     table, scores = model.bank.table(rows), model.head.scores(reading.activations)
     room = aligned_zeros(np.diff(offsets).max(initial=0), model.bank.layout.n_filters)

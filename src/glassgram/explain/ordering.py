@@ -1,7 +1,7 @@
 """The order in which deleting words lowers a score fastest.
 
-Any ranking made once overlooks that a deleted word's runner-up takes its place. This one looks again
-after each deletion.
+Any ranking made once overlooks that a deleted word's runner-up takes its place. This one looks
+again after each deletion.
 """
 
 import numpy as np
