@@ -21,6 +21,7 @@ from glassgram.training.examples import Examples, as_examples, examples_for
 from glassgram.training.fit import Job, fit
 from glassgram.training.parameters import from_record, to_record
 from glassgram.training.settings import Settings
+from glassgram.training.thresholds import with_thresholds
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -120,7 +121,10 @@ class TextClassifier(ClassifierMixin, TransformerMixin, BaseEstimator):
         self.verbose = verbose
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> "TextClassifier":
-        """Train afresh on texts `X` and labels `y`: lists, or NumPy, pandas, Polars or Arrow."""
+        """Train afresh on texts `X` and labels `y`: lists, or NumPy, pandas, Polars or Arrow.
+
+        For a multi-label task `y` has a list of labels a document, or is an indicator matrix.
+        """
         job = self._job(X, y, sample_weight)
         if job.settings.max_regions and job.settings.hidden:
             from glassgram.regions.path import fit_within
@@ -146,7 +150,33 @@ class TextClassifier(ClassifierMixin, TransformerMixin, BaseEstimator):
         return self._model.task.probabilities(self._scores(X))
 
     def predict(self, X: Any) -> np.ndarray:
-        return self.classes_[self._model.task.top(self._scores(X))]
+        """Each document's label. For a multi-label task, documents × `classes_` of 0s and 1s."""
+        decisions = self._model.task.decide(self._scores(X))
+        return decisions.astype(int) if self._model.task.multilabel else self.classes_[decisions]
+
+    def predict_labels(self, X: Any) -> list[Any]:
+        """Each document's label, or for a multi-label task its list of labels."""
+        return self._model.task.named(self._model.task.decide(self._scores(X)))
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """Accuracy. For a multi-label task, the share of documents with every label right."""
+        if self._model.task.multilabel:
+            X = as_texts(X)
+            y = self._examples(y, len(X)).labels
+        return float(super().score(X, y, sample_weight))
+
+    @property
+    def thresholds_(self) -> np.ndarray:
+        """For a multi-label task, the probability from which each label is predicted."""
+        if self._model.task.thresholds is None:
+            raise AttributeError("thresholds_ exists only for a multi-label task.")
+        return self._model.task.thresholds
+
+    def with_thresholds(self, thresholds: Mapping[Any, float]) -> "TextClassifier":
+        """A new multi-label classifier with these labels' thresholds changed."""
+        return self._around(
+            replace(self._model, task=with_thresholds(self._model.task, thresholds))
+        )
 
     def transform(self, X: Any) -> np.ndarray:
         """The activations θ: documents × filters."""
@@ -346,6 +376,7 @@ class TextClassifier(ClassifierMixin, TransformerMixin, BaseEstimator):
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.input_tags.string = tags.input_tags.one_d_array = True
+        tags.classifier_tags.multi_label = True
         tags.input_tags.two_d_array = False
         tags.transformer_tags.preserves_dtype = []
         return tags

@@ -8,6 +8,7 @@ from scipy.special import logsumexp
 
 from glassgram.diagnostics.filters import winning_windows
 from glassgram.errors import check_choice, check_count
+from glassgram.model.task import Task
 from glassgram.regions.unwrapping import Regions
 
 
@@ -31,14 +32,14 @@ def phrase_grid(
     check_count("n_filters", n_filters)
     model, task = regions.model, regions.model.task
     code, members = task.codes(target, 1, "target"), regions.documents(region)
-    documents = members[_likeliest(task.class_scores(regions.scores[members]), code)[:n_documents]]
+    documents = members[_likeliest(task, regions.scores[members], code)[:n_documents]]
     theta = model.activations(regions.texts.take(documents), 1)
     weights = model.head.local(theta[:1], task.direction(code)).weights[0]
     merit = weights if order == "weight" else weights * theta.mean(axis=0)
     weighted = {f"filter {j}": j for j in np.argsort(-merit, kind="stable")[:n_filters]}
     columns = {
         "document": documents,
-        "label": None if regions.labels is None else task.classes[regions.labels[documents]],
+        "label": None if regions.labels is None else task.named(regions.labels[documents]),
         "probability": task.probabilities(regions.scores[documents])[:, code[0]],
     }
     for name, j in weighted.items():
@@ -49,7 +50,8 @@ def phrase_grid(
     return grid
 
 
-def _likeliest(class_scores: np.ndarray, code: np.ndarray) -> np.ndarray:
+def _likeliest(task: Task, scores: np.ndarray, code: np.ndarray) -> np.ndarray:
     """Documents in order of a class's log-odds, since the surest probabilities all round to 1."""
-    rivals = logsumexp(np.delete(class_scores, code, axis=1), axis=1)
+    class_scores = task.class_scores(scores)
+    rivals = logsumexp(np.delete(class_scores, code, axis=1), axis=1) * (not task.multilabel)
     return np.argsort(rivals - class_scores[:, code[0]], kind="stable")

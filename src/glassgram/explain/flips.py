@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from glassgram.errors import GlassgramError
 from glassgram.explain.leave_one_out import deletion_effects
 from glassgram.explain.ordering import promise
 from glassgram.explain.rules import split
@@ -19,6 +20,11 @@ def flipping_words(model: Model, texts: Texts, most: int, threads: int) -> pd.Da
     The set is verified by rescoring, and no single word of it can be spared. It may not be the
     smallest there is.
     """
+    if model.task.multilabel:
+        raise GlassgramError(
+            "flipping_words is for one label a document. For one of several labels, use "
+            "deletion_effects or what_if with target=."
+        )
     targets = model.task.top(model.scores(texts, threads))
     removed: list[list[Span]] = [[] for _ in range(len(texts))]
     open_documents = np.arange(len(texts))

@@ -12,6 +12,15 @@ from glassgram.model.model import Model, Reading
 from glassgram.text.texts import Texts
 
 
+def explain_predicted(
+    model: Model, texts: Texts, method: str = "phrases", threads: int = 1
+) -> tuple[np.ndarray, Explanations]:
+    """For a multi-label task: an explanation for each predicted label, and each one's document."""
+    documents, codes = np.nonzero(model.task.decide(model.scores(texts, threads)))
+    target = model.task.classes[codes]
+    return documents, explain(model, texts.take(documents), method, target, None, threads)
+
+
 def explain(
     model: Model,
     texts: Texts,

@@ -38,7 +38,7 @@ def what_if(
     columns = {
         "edit": [", ".join(f"{text[a:b]!r} → {new!r}" for a, b, new in group) for group in groups],
         "text": list(texts),
-        "prediction": task.classes[task.top(scores)],
+        "prediction": task.named(task.decide(scores)),
         "target": task.classes[np.full(len(groups), code)],
         "probability": task.probabilities(scores)[:, code],
         "score": score,

@@ -23,18 +23,24 @@ def softmax(scores: np.ndarray) -> np.ndarray:
 
 @dataclass(frozen=True, eq=False)
 class Task:
-    """Two classes have one output, the log-odds of the second. More have one logit each."""
+    """Two classes have one output, the log-odds of the second. More have one logit each. A
+    multi-label task has one log-odds a label, and the probability from which each is predicted."""
 
     classes: np.ndarray
+    thresholds: np.ndarray | None = None
+
+    @property
+    def multilabel(self) -> bool:
+        return self.thresholds is not None
 
     @property
     def binary(self) -> bool:
-        return len(self.classes) == 2
+        return len(self.classes) == 2 and not self.multilabel
 
     @property
     def exclusive(self) -> bool:
         """Whether the outputs compete in a softmax, rather than each being a log-odds."""
-        return not self.binary
+        return not self.binary and not self.multilabel
 
     @property
     def n_outputs(self) -> int:
@@ -52,6 +58,16 @@ class Task:
         """Each document's top-scoring class, as a position in `classes`."""
         return self.class_scores(scores).argmax(axis=1)
 
+    def decide(self, scores: np.ndarray) -> np.ndarray:
+        """Each document's class, or with several labels a boolean documents × labels."""
+        return self.top(scores) if self.thresholds is None else sigmoid(scores) >= self.thresholds
+
+    def named(self, decisions: np.ndarray) -> list[Any]:
+        """Each document's label, or its list of labels, from what `decide` gives."""
+        if self.multilabel:
+            return [self.classes[row].tolist() for row in decisions]
+        return list(self.classes[decisions].tolist())
+
     def direction(self, target: np.ndarray, against: np.ndarray | None = None) -> np.ndarray:
         """documents × outputs: the mix of outputs that is a class's score, or its lead over
         another. With two classes both are the log-odds of the target."""
@@ -64,8 +80,11 @@ class Task:
             return direction
         return np.sign(direction[:, 1:] - direction[:, :1])
 
-    def codes(self, labels: Any, n_documents: int, name: str = "labels") -> np.ndarray:
-        """Positions in `classes` of one label a document, or of a single label for all."""
+    def codes(
+        self, labels: Any, n_documents: int, name: str = "labels", rows: Any = None
+    ) -> np.ndarray:
+        """Positions in `classes` of one label a document, or of a single label for all. Errors
+        number the labels by `rows`, if given."""
         single = isinstance(labels, str) or not hasattr(labels, "__iter__")
         values = [labels] if single else as_list(as_column(labels, name))
         if not single:
@@ -76,7 +95,7 @@ class Task:
             known = self.classes.tolist()
             row = next(i for i, value in enumerate(values) if not _is_among(value, known))
             raise GlassgramError(
-                f"{name if single else f'Row {row} of {name}'} is {values[row]!r}, which is not "
+                f"{name if single else f'Row {row if rows is None else rows[row]} of {name}'} is {values[row]!r}, which is not "
                 f"one of the model's classes: {listed(known)}."
             ) from None
         return np.repeat(codes, n_documents) if single else codes

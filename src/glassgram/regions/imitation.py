@@ -63,7 +63,7 @@ def split(examples: Examples, rng: np.random.Generator) -> tuple[np.ndarray, np.
 def comparison(examples: Examples, before: np.ndarray, after: np.ndarray) -> dict[str, float]:
     """From the old and the new head's scores."""
     return {
-        "agreement": replace(examples, labels=examples.task.top(before)).accuracy(after),
+        "agreement": replace(examples, labels=examples.task.decide(before)).accuracy(after),
         "accuracy_before": examples.accuracy(before),
         "accuracy": examples.accuracy(after),
     }

@@ -124,7 +124,7 @@ def _fewest(
 
 def _credit(head: Head, activations: np.ndarray, examples: Examples) -> np.ndarray:
     """Each document's chance, by its targets, that the head's decision is right."""
-    top = examples.task.top(head.scores(activations))
+    top = examples.task.decide(head.scores(activations))
     decided, targets = Examples(examples.task, top, examples.weights).targets(), examples.targets()
     if examples.task.exclusive:
         return np.sum(decided * targets, axis=1)

@@ -61,7 +61,7 @@ def _global_metrics(regions: "Regions", labels: np.ndarray) -> np.ndarray:
 
 def _metrics(task: Task, scores: np.ndarray, truth: np.ndarray, bounds: np.ndarray) -> np.ndarray:
     """groups × metrics, where group g is rows `bounds[g]` to `bounds[g + 1]`."""
-    predicted = _indicators(task, task.top(scores))
+    predicted = _indicators(task, task.decide(scores))
     areas = np.full((len(bounds) - 1, scores.shape[1]), np.nan)
     ranked = task.probabilities(scores) if task.exclusive else scores
     _fill_areas(np.ascontiguousarray(ranked.T), np.ascontiguousarray(truth.T), bounds, areas)

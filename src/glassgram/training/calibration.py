@@ -8,6 +8,7 @@ from glassgram.training.losses import cross_entropy, cross_entropy_gradient
 # Prior deviations, which keep a rare class or a flawless held-out set from running away.
 _LOG_SCALE_DEVIATION = 1.0
 _SHIFT_DEVIATION = 0.5
+_MULTILABEL_SHIFT_DEVIATION = 3.0  # These log-odds lie far below 0, so rescaling moves them far.
 
 
 def calibration(scores: np.ndarray, held_out: Examples) -> tuple[float, np.ndarray]:
@@ -16,7 +17,8 @@ def calibration(scores: np.ndarray, held_out: Examples) -> tuple[float, np.ndarr
 
     targets, exclusive = held_out.targets(), held_out.task.exclusive
     weights = held_out.weights / held_out.weights.mean()
-    deviations = np.array([_LOG_SCALE_DEVIATION] + [_SHIFT_DEVIATION] * scores.shape[1])
+    shift = _MULTILABEL_SHIFT_DEVIATION if held_out.task.multilabel else _SHIFT_DEVIATION
+    deviations = np.array([_LOG_SCALE_DEVIATION] + [shift] * scores.shape[1])
     penalty = 1 / (len(scores) * deviations**2)
 
     def objective(x: np.ndarray) -> tuple[float, np.ndarray]:

@@ -23,6 +23,7 @@ from glassgram.training.loop import schedule, train, with_progress
 from glassgram.training.penalty import pruned
 from glassgram.training.recipe import RECIPE, Recipe
 from glassgram.training.settings import Settings
+from glassgram.training.thresholds import best_thresholds
 
 PRUNING_SAMPLE = 20_000
 
@@ -94,8 +95,14 @@ def finished(model: Model, head: NetworkHead, job: Job) -> Model:
     if len(job.held_out):
         held_out = job.examples.take(job.held_out)
         scores = head.scores(model.activations(texts.take(job.held_out), threads))
-        head = head.rescaled(*calibration(scores, held_out))
+        scale, shift = calibration(scores, held_out)
+        head = head.rescaled(scale, shift)
         record["held_out"] = {"documents": len(held_out), "accuracy": held_out.accuracy(scores)}
+        if task.multilabel:
+            scores = scale * scores + shift
+            chosen = best_thresholds(task.probabilities(scores), held_out.labels, held_out.weights)
+            task = replace(task, thresholds=chosen)
+            record["held_out"] |= replace(held_out, task=task).figures(scores)
     sums = model.read(texts, lambda reading: reading.activations.sum(axis=0, dtype=float), threads)
     return replace(
         model,

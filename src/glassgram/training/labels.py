@@ -1,0 +1,156 @@
+"""Users' labels: one a document, a list a document, or an indicator matrix."""
+
+from typing import Any
+
+import numpy as np
+
+from glassgram import limits
+from glassgram.errors import GlassgramError
+from glassgram.model.task import Task, check_length
+from glassgram.text.texts import as_column, as_list, is_missing
+
+_COLLECTIONS = (list, tuple, set, frozenset, np.ndarray)
+
+
+def read_labels(labels: Any, n_documents: int) -> tuple[Task, np.ndarray]:
+    """The task, and each document's class or, if it is multi-label, documents × labels."""
+    if not n_documents:
+        raise GlassgramError("There are no texts to train on.")
+    column, matrix = _column_or_matrix(labels, n_documents)
+    if matrix is not None:
+        classes = np.arange(matrix.shape[1]) if column is None else _typed(column)
+        _check_classes(classes, 0)
+    elif isinstance(as_list(column[:1])[0], _COLLECTIONS):
+        documents, values = _flattened(column)
+        classes, codes = np.unique(_typed(values, documents), return_inverse=True)
+        _check_classes(classes, len(values))
+        matrix = _indicators(documents, codes, n_documents, len(classes))
+    else:
+        classes, codes = np.unique(_typed(column), return_inverse=True)
+        _check_classes(classes, n_documents)
+        return Task(classes), codes
+    return Task(classes, np.full(len(classes), 0.5)), matrix
+
+
+def labels_for(task: Task, labels: Any, n_documents: int) -> np.ndarray:
+    """As `read_labels`, for a model whose classes are known."""
+    if not task.multilabel:
+        return task.codes(as_column(labels, "labels"), n_documents)
+    column, matrix = _column_or_matrix(labels, n_documents, len(task.classes))
+    if matrix is None:
+        documents, values = _flattened(column)
+        codes = task.codes(values, len(values), rows=documents)
+        return _indicators(documents, codes, n_documents, len(task.classes))
+    if matrix.shape[1] != len(task.classes):
+        raise GlassgramError(
+            f"labels has {matrix.shape[1]} columns, but the model has {len(task.classes)} labels."
+        )
+    return (
+        matrix
+        if column is None
+        else matrix[:, np.argsort(task.codes(column, len(column), "the columns"))]
+    )
+
+
+def _column_or_matrix(
+    labels: Any, n_documents: int, width: int | None = None
+) -> tuple[Any, np.ndarray | None]:
+    """(the column, None), or (its columns' names if it has any, the indicator matrix)."""
+    if hasattr(labels, "toarray"):
+        labels = labels.astype(bool).toarray()
+    shape = getattr(labels, "shape", ())
+    if len(shape) == 2 and shape[1] > 1:
+        check_length("labels", shape[0], n_documents)
+        matrix = np.asarray(labels)
+        if matrix.dtype.kind not in "biuf" or not np.isin(matrix, (0, 1)).all():
+            raise GlassgramError(
+                f"labels is a table of shape {tuple(shape)}, but not of 0s and 1s alone. "
+                "Pass one column of it, or an indicator matrix for several labels a document."
+            )
+        names = getattr(labels, "column_names", getattr(labels, "columns", None))
+        return None if names is None else list(names), matrix.astype(bool)
+    column = as_column(labels, "labels")
+    dtype = getattr(column, "dtype", None)
+    numeric = isinstance(dtype, np.dtype) and dtype.kind in "biuf"
+    column = np.asarray(column) if numeric else as_list(column)
+    check_length("labels", len(column), n_documents)
+    return (None, np.array(column, bool)) if _is_matrix(column, width) else (column, None)
+
+
+def _is_matrix(rows: Any, width: int | None) -> bool:
+    """Whether lists are rows of 0s and 1s, not lists of labels."""
+    if not len(rows) or not isinstance(rows[0], list | tuple | np.ndarray) or len(rows[0]) < 2:
+        return False
+    return all(
+        isinstance(row, list | tuple | np.ndarray)
+        and len(row) == (width or len(rows[0]))
+        and all(_kind(type(value)) and value in (0, 1) for value in row)
+        for row in rows
+    )
+
+
+def _flattened(rows: Any) -> tuple[np.ndarray, list[Any]]:
+    for number, row in enumerate(rows):
+        if not isinstance(row, _COLLECTIONS):
+            raise GlassgramError(
+                f"Row {number} of labels is {row!r}, but this task is multi-label. Give every row "
+                "a list of labels, and [] for none."
+            )
+    documents = np.repeat(np.arange(len(rows)), [len(row) for row in rows])
+    return documents, [value for row in rows for value in as_list(row)]
+
+
+def _indicators(documents: np.ndarray, codes: np.ndarray, *shape: int) -> np.ndarray:
+    matrix = np.zeros(shape, bool)
+    matrix[documents, codes] = True
+    return matrix
+
+
+def _typed(column: Any, rows: np.ndarray | None = None) -> np.ndarray:
+    """Labels in an array that keeps their type: NumPy alone would turn [1, "a"] into strings."""
+    values = as_list(column)
+    kinds = {_kind(kind) for kind in set(map(type, values))}
+    if kinds not in ({str}, {int}, {bool}):
+        for i, value in enumerate(values):
+            row = i if rows is None else rows[i]
+            if is_missing(value):
+                raise GlassgramError(
+                    f"Row {row} of labels is missing ({value!r}). Drop the rows without a label."
+                )
+            if _kind(type(value)) is None or (len(kinds) > 1 and _differ(value, values[0])):
+                raise GlassgramError(
+                    f"Row {row} of labels is {value!r} ({type(value).__name__}). Labels must be "
+                    "all strings, all numbers or all booleans."
+                )
+    return np.asarray(column, object if kinds == {str} else None)
+
+
+def _kind(kind: type) -> type | None:
+    families = {bool: np.bool_, int: np.integer, float: np.floating, str: np.str_}
+    return next(
+        (plain for plain, numpy in families.items() if issubclass(kind, plain | numpy)), None
+    )
+
+
+def _differ(a: Any, b: Any) -> bool:
+    return {_kind(type(a)), _kind(type(b))} != {int, float} and _kind(type(a)) != _kind(type(b))
+
+
+def _check_classes(classes: np.ndarray, n_labels: int) -> None:
+    if len(classes) < 2:
+        found = (
+            f"Every label is {classes.tolist()[0]!r}: there is only one class."
+            if len(classes)
+            else "No row has a label."
+        )
+        raise GlassgramError(f"{found} Training needs documents of at least two classes.")
+    if n_labels >= 20 and len(classes) > 0.8 * n_labels:
+        raise GlassgramError(
+            f"The labels have {len(classes):,} different values in {n_labels:,} rows, so they "
+            "look like unique IDs or free text. Use a column of classes."
+        )
+    if len(classes) > limits.CLASSES:
+        raise GlassgramError(
+            f"The labels have {len(classes):,} classes; the limit is {limits.CLASSES:,}. "
+            "Merge the rare ones."
+        )
