@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
-from corpora import SMALL, reviews
+from corpora import SMALL, reviews, tagged
 
 from glassgram import TextClassifier
 
@@ -33,6 +33,11 @@ def deep_binary():
 @pytest.fixture(scope="session")
 def deep_multiclass():
     return fitted(4, (14, 9))
+
+
+@pytest.fixture(scope="session")
+def multilabel():
+    return TextClassifier(**SMALL).fit(*tagged(600))
 
 
 @pytest.fixture(scope="session", params=["binary", "multiclass", "deep_binary", "deep_multiclass"])

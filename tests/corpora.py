@@ -50,3 +50,13 @@ def _sentence(cue, rng):
     before, after = (rng.choices(FILLER, k=rng.randint(0, 6)) for _ in range(2))
     pause = rng.choice(["", "", ","]) if after else ""
     return " ".join([*before, cue + pause, *after]).capitalize() + rng.choice([".", "!", "?", ""])
+
+
+def tagged(n, seed=0):
+    """`n` texts and a list of labels for each: none, one or several, with a cue for every one."""
+    rng = random.Random(seed)
+    labels = [
+        [c for c in ("billing", "delivery", "negative") if rng.random() < 0.35] for _ in range(n)
+    ]
+    cues = ([rng.choice(CUES[label]) for label in row] or ["soup"] for row in labels)
+    return [" ".join(_sentence(cue, rng) for cue in row) for row in cues], labels

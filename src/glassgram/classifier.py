@@ -249,7 +249,7 @@ class TextClassifier(ClassifierMixin, TransformerMixin, BaseEstimator):
         return deletion_curves(self._model, texts, codes, threads=self._threads, **options)
 
     def faithfulness(self, texts: Any, **options: Any) -> "pd.DataFrame":
-        """Comprehensiveness and sufficiency; `diagnostics.deletion.faithfulness` has the options."""
+        """Comprehensiveness and sufficiency; see `diagnostics.deletion.faithfulness`."""
         from glassgram.diagnostics.deletion import faithfulness
 
         return faithfulness(self._model, as_texts(texts), threads=self._threads, **options)

@@ -94,8 +94,9 @@ class Task:
         except (KeyError, TypeError):
             known = self.classes.tolist()
             row = next(i for i, value in enumerate(values) if not _is_among(value, known))
+            place = name if single else f"Row {row if rows is None else rows[row]} of {name}"
             raise GlassgramError(
-                f"{name if single else f'Row {row if rows is None else rows[row]} of {name}'} is {values[row]!r}, which is not "
+                f"{place} is {values[row]!r}, which is not "
                 f"one of the model's classes: {listed(known)}."
             ) from None
         return np.repeat(codes, n_documents) if single else codes

@@ -10,7 +10,7 @@ from glassgram.errors import GlassgramError
 from glassgram.model.task import Task
 from glassgram.training.settings import check_amount
 
-# A rare label has few held-out examples. Mixing in its calibrated probabilities steadies the choice.
+# A rare label has few held-out examples. Mixing in its probabilities steadies the choice.
 _TRUST_IN_LABELS = 0.5
 
 
