@@ -66,6 +66,8 @@ def deletion_curves(
 ) -> pd.DataFrame:
     """Accuracy after deleting 0 to `max_words` words, in each of `EXPERIMENTS` that has documents
     of at least `min_tokens` tokens. `labels` are positions in the classes."""
+    if model.task.multilabel:
+        raise GlassgramError("Deletion curves need one label a document. Use faithfulness instead.")
     methods = _with_control(methods)
     check_length("labels", len(labels), len(texts))
     lengths = np.diff(model.encoder.corpus(texts, threads).offsets)

@@ -103,6 +103,8 @@ def _taken_apart(model: Model) -> tuple[dict[str, Any], Tensors]:
         "filters.biases": bank.biases,
         "filters.mean": model.mean_activations,
     }
+    if model.task.thresholds is not None:
+        tensors["labels.thresholds"] = model.task.thresholds
     for depth, layer in enumerate(network.layers):
         tensors |= {f"head.{depth}.weights": layer.weights, f"head.{depth}.biases": layer.biases}
     if isinstance(head, MergedHead):
@@ -134,7 +136,7 @@ def _put_together(description: dict[str, Any], tensors: Tensors) -> Model:
     )
     check_count("the number of filters", layout.n_filters, most=limits.FILTERS)
     check_count("the number of slots", layout.n_slots, most=limits.SLOTS)
-    vocabulary, task = _vocabulary(tensors), _task(description)
+    vocabulary, task = _vocabulary(tensors), _task(description, tensors)
     dimension = check_count("dimension", tensors["words.vectors"].shape[1], most=limits.DIMENSION)
     bank = FilterBank(
         layout,
@@ -170,12 +172,14 @@ def _vocabulary(tensors: Tensors) -> Vocabulary:
     return Vocabulary(words, _checked(tensors, "words.keys", "u8", size))
 
 
-def _task(description: dict[str, Any]) -> Task:
+def _task(description: dict[str, Any], tensors: Tensors) -> Task:
     labels, dtype = description["classes"], np.dtype(description["class_dtype"])
     check_count("the number of classes", len(labels), least=2, most=limits.CLASSES)
     if dtype.kind not in "biufO" or not all(isinstance(c, str | int | float) for c in labels):
         raise ValueError("its classes are not strings or numbers")
-    return Task(np.array(list(labels), dtype))
+    multilabel = "labels.thresholds" in tensors
+    thresholds = _checked(tensors, "labels.thresholds", "f8", len(labels)) if multilabel else None
+    return Task(np.array(list(labels), dtype), thresholds)
 
 
 def _head(description: dict[str, Any], tensors: Tensors, n_filters: int, n_outputs: int) -> Head:
