@@ -158,7 +158,7 @@ def test_scoring_checks_its_texts(binary, method):
         ({"y": pd.Series([0, None, 0, 1], dtype="Int64")}, "Row 1 of labels is missing"),
         ({"y": ["a"] * 4}, "Every label is 'a'.*at least two classes"),
         ({"y": [1, "1", 1, 0]}, r"Row 1 of labels is '1' \(str\).*all strings"),
-        ({"y": [[0, 1]] * 4}, r"Row 0 of labels is \[0, 1\]"),
+        ({"y": [{"a": 1}] * 4}, r"Row 0 of labels is .*dict"),
         ({"X": ["a"] * 30, "y": range(30)}, "look like unique IDs"),
         ({"sample_weight": [1, 1]}, "4 texts, but sample_weight has length 2"),
         ({"sample_weight": [1, -1, 1, 1]}, "Row 1 of sample_weight must be"),

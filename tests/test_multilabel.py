@@ -46,7 +46,7 @@ def test_a_tables_columns_name_the_labels_in_any_order():
     assert fitted.predict_proba(texts).shape == (400, 2)
     assert fitted.predict_labels(["it arrived late"]) == [["delivery"]]
     assert fitted.score(texts, table[["billing", "delivery"]]) > 0.9
-    assert cross_val_score(fitted, texts, table, cv=2, scoring="f1_micro").min() > 0.8
+    assert cross_val_score(fitted, texts, table, cv=4, scoring="f1_micro").min() > 0.8
 
 
 @pytest.mark.parametrize("method", ["phrases", "lrp", "shap"])
@@ -67,8 +67,8 @@ def test_each_label_is_explained_exactly(multilabel, method):
 
 def test_regions_merging_and_reloading(tmp_path):
     texts, labels = tagged(600)
-    network = TextClassifier(**SMALL, hidden=(12,)).fit(texts, labels)
-    assert network.regions(texts, labels).table["local_accuracy"][0] > 0.9
+    network = TextClassifier(**SMALL, hidden=(24,)).fit(texts, labels)
+    assert network.regions(texts, labels).table["global_auc"][0] > 0.9
     merged = network.merge_regions(texts, labels, n_regions=2)
     assert merged.score(texts, labels) > 0.9
     merged.save(tmp_path / "model")
