@@ -1,29 +1,74 @@
-"""Arguments that several commands share."""
+"""Arguments that several commands share, and the one way that they open data."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 if TYPE_CHECKING:
+    from glassgram.files.table import Table
     from glassgram.model.model import Model
 
 ModelFile = Annotated[Path, typer.Argument(metavar="MODEL", help="A model file.")]
-Data = Annotated[Path, typer.Argument(metavar="DATA", help="A CSV or Parquet file.")]
+Data = Annotated[
+    Path, typer.Argument(metavar="DATA", help="A table, a text file, a folder, or - for stdin.")
+]
 TextColumn = Annotated[
     str | None,
     typer.Option(
         "--text", metavar="COL", help="The text column. [default: as in training, or text]"
     ),
 ]
+LabelColumn = Annotated[
+    str | None,
+    typer.Option(
+        "--label", metavar="COL", help="The label column. [default: as in training, or label]"
+    ),
+]
+Encoding = Annotated[
+    str | None,
+    typer.Option(
+        "--encoding", metavar="NAME", help="DATA's encoding, as in windows-1252. [default: utf-8]"
+    ),
+]
+Sheet = Annotated[
+    str | None, typer.Option("--sheet", metavar="NAME", help="The workbook's sheet to read.")
+]
+Format = Annotated[
+    str | None,
+    typer.Option(
+        "--format",
+        metavar="NAME",
+        help="DATA's format: csv, tsv, jsonl, parquet, xlsx, txt or fasttext. [default: by name]",
+    ),
+]
 Jobs = Annotated[int, typer.Option("--jobs", "--n-jobs", help="Threads; -1 for one a core.")]
 
 
-def column_name(given: str | None, role: str, model: "Model", columns: list[str]) -> str:
+def open_data(
+    data: Path,
+    text: str | None,
+    model: "Model | None",
+    encoding: str | None = None,
+    sheet: str | None = None,
+    format: str | None = None,
+) -> tuple["Table", int]:
+    """The table, and the position of its text column."""
+    from glassgram.files.reading import open_table
+
+    table = open_table(data)
+    return table, table.find(column_name(text, "text", model, table.columns), "--text")
+
+
+def column_name(given: str | None, role: str, model: "Model | None", columns: Sequence[str]) -> str:
     """The column for "text" or "label": as given, else as in training, else by that name."""
     from glassgram.files.table import matching
 
-    trained = str(model.record.get("columns", {}).get(role, role))
-    return given or (
-        role if matching(columns, role) and not matching(columns, trained) else trained
-    )
+    names = _names(given, role, model)
+    return next((name for name in names if matching(columns, name)), names[0])
+
+
+def _names(given: str | None, role: str, model: "Model | None") -> list[str]:
+    trained = model.record.get("columns", {}) if model else {}
+    return [given] if given else [str(trained.get(role, role)), role]
