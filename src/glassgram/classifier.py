@@ -228,7 +228,7 @@ class TextClassifier(ClassifierMixin, TransformerMixin, BaseEstimator):
         return word_effects(self._model, as_texts(texts), target, how, self._threads)
 
     def deletion_order(self, texts: Any, *, target: Any = None) -> "pd.DataFrame":
-        """One row a token, with its `rank` in the order that lowers the target's score fastest."""
+        """One row a token, with its `rank` in the order that lowers the score fastest."""
         from glassgram.explain.what_if import word_order
 
         return word_order(self._model, as_texts(texts), target, self._threads)
