@@ -6,7 +6,12 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from glassgram.cli.console import counted, say
+
 if TYPE_CHECKING:
+    import numpy as np
+
+    from glassgram.files.labelled import Labelled
     from glassgram.files.table import Table
     from glassgram.model.model import Model
 
@@ -40,7 +45,8 @@ Format = Annotated[
     typer.Option(
         "--format",
         metavar="NAME",
-        help="DATA's format: csv, tsv, jsonl, parquet, xlsx, txt or fasttext. [default: by name]",
+        help="DATA's format: csv, tsv, plain-tsv, jsonl, parquet, xlsx, txt or fasttext. "
+        "[default: by its name, or csv]",
     ),
 ]
 Jobs = Annotated[int, typer.Option("--jobs", "--n-jobs", help="Threads; -1 for one a core.")]
@@ -57,8 +63,31 @@ def open_data(
     """The table, and the position of its text column."""
     from glassgram.files.reading import open_table
 
-    table = open_table(data)
+    table = open_table(data, _names(text, "text", model), encoding, sheet, format)
+    if table.title_rows:
+        say(f"Passed over {counted(table.title_rows, 'row')} above the header.")
     return table, table.find(column_name(text, "text", model, table.columns), "--text")
+
+
+def labelled_for(
+    model: "Model", table: "Table", text_at: int, label: str | None, others: Sequence[int] = ()
+) -> tuple["Labelled", "np.ndarray"]:
+    """The rows to judge a model on, with its own classes as their labels, and those as positions
+    (documents × labels if it is multi-label). `others` are positions of further columns to keep."""
+    from glassgram.files.labelled import codes, matched, read_labelled
+
+    label_at = table.find(column_name(label, "label", model, table.columns), "--label")
+    separator = (model.record.get("label_separator") or "|") if model.task.multilabel else None
+    rows = read_labelled(table, text_at, label_at, separator, others)
+    report_left_out(rows)
+    rows = matched(rows, model.task)
+    return rows, codes(rows, model.task)
+
+
+def report_left_out(rows: "Labelled") -> None:
+    for lacking, count in rows.left_out.items():
+        if count:
+            say(f"Left out {counted(count, 'row')} without a {lacking}.")
 
 
 def column_name(given: str | None, role: str, model: "Model | None", columns: Sequence[str]) -> str:

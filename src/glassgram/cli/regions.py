@@ -7,13 +7,25 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Option
 
 from glassgram.cli.console import counted, say, show, show_table
-from glassgram.cli.options import Data, Jobs, ModelFile, TextColumn, column_name
-from glassgram.cli.train import report_left_out
+from glassgram.cli.options import (
+    Data,
+    Encoding,
+    Format,
+    Jobs,
+    LabelColumn,
+    ModelFile,
+    Sheet,
+    TextColumn,
+    column_name,
+    labelled_for,
+    open_data,
+)
 from glassgram.errors import GlassgramError
 
 if TYPE_CHECKING:
     import numpy as np
 
+    from glassgram.files.table import Table
     from glassgram.model.model import Model
     from glassgram.regions.unwrapping import Regions
     from glassgram.text.texts import Texts
@@ -44,10 +56,10 @@ def regions(
         bool, Option("--flatten", help="Turn the merged model into a small network.")
     ] = False,
     text: TextColumn = None,
-    label: Annotated[
-        str | None,
-        Option(metavar="COL", help="The label column. [default: as in training, or label]"),
-    ] = None,
+    label: LabelColumn = None,
+    encoding: Encoding = None,
+    sheet: Sheet = None,
+    format: Format = None,
     top: Annotated[int, Option(metavar="N", min=1, help="Show the N largest regions.")] = 10,
     seed: Annotated[int, Option("--seed", "--random-state", min=0, help="The seed.")] = 0,
     n_jobs: Jobs = -1,
@@ -64,7 +76,8 @@ def regions(
         raise GlassgramError("--out, --n-regions and --flatten are for merging. Add --merge.")
     check_output(out, data, model_file)
     model, threads = load_model(model_file), thread_count(n_jobs)
-    texts, labels = _documents(model, data, text, label, needs_labels=merge)
+    table, text_at = open_data(data, text, model, encoding, sheet, format)
+    texts, labels = _documents(model, table, text_at, label, needs_labels=merge)
     show_regions(unwrap(model, texts, labels, threads), top)
     if out is not None and labels is not None:
         model = _merged(model, texts, labels, n_regions, flatten, seed, threads)
@@ -106,24 +119,17 @@ def show_regions(found: "Regions", top: int = 10) -> None:
 
 
 def _documents(
-    model: "Model", data: Path, text: str | None, label: str | None, needs_labels: bool
+    model: "Model", table: "Table", text_at: int, label: str | None, needs_labels: bool
 ) -> tuple["Texts", "np.ndarray | None"]:
-    from glassgram.files.reading import open_table, read_labelled
     from glassgram.files.table import matching
     from glassgram.text.texts import Texts
 
-    table = open_table(data)
-    text_name = column_name(text, "text", model, table.columns)
     label_name = column_name(label, "label", model, table.columns)
     if not (needs_labels or label or matching(table.columns, label_name)):
-        at = table.find(text_name, "--text")
         say(f"There is no column {label_name!r}, so only counts are shown. --label names another.")
-        return Texts.of(one for batch in table.batches for one in batch.texts(at)), None
-    rows = read_labelled(table, text_name, label_name)
-    report_left_out(rows)
-    classes = {str(name): name for name in model.task.classes.tolist()}
-    labels = [classes.get(str(value), value) for value in rows.labels]
-    return rows.texts, model.task.codes(labels, len(labels))
+        return Texts.of(one for batch in table.batches for one in batch.texts(text_at)), None
+    rows, codes = labelled_for(model, table, text_at, label)
+    return rows.texts, codes
 
 
 def _merged(

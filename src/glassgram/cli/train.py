@@ -6,14 +6,14 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
 
-from glassgram.cli.console import counted, say, show, show_table
-from glassgram.cli.options import Data, Jobs
+from glassgram.cli.console import show, show_table
+from glassgram.cli.options import Data, Encoding, Format, Jobs, Sheet, open_data, report_left_out
 from glassgram.errors import GlassgramError
 from glassgram.text.hub import DEFAULT_VECTORS
 
 if TYPE_CHECKING:
     from glassgram.classifier import TextClassifier
-    from glassgram.files.reading import Labelled
+    from glassgram.files.labelled import Labelled
     from glassgram.text.texts import Texts
 
 _PHRASE_SAMPLE = 20_000
@@ -24,6 +24,12 @@ def train(
     out: Annotated[Path, Option(metavar="MODEL", help="The model file to write.")],
     text: Annotated[str, Option(metavar="COL", help="The text column.")] = "text",
     label: Annotated[str, Option(metavar="COL", help="The label column.")] = "label",
+    label_separator: Annotated[
+        str | None, Option(metavar="SEP", help="What parts several labels in a cell, as in ';'.")
+    ] = None,
+    encoding: Encoding = None,
+    sheet: Sheet = None,
+    format: Format = None,
     n_filters: Annotated[int | None, Option(help="Filters of each width.")] = None,
     widths: Annotated[str | None, Option(help="Filter widths, as in 1,2,3.")] = None,
     hidden: Annotated[
@@ -54,28 +60,27 @@ def train(
 ) -> None:
     """Train a model, and print its held-out accuracy and each class's top phrases."""
     options = dict(locals())
-    from glassgram.files.reading import open_table, read_labelled
+    from glassgram.files.labelled import check_trainable, read_labelled
     from glassgram.files.writing import check_output
 
     check_output(out, data)
-    rows = read_labelled(open_table(data), text, label)
+    table, text_at = open_data(data, text, None, encoding, sheet, format)
+    rows = read_labelled(table, text_at, table.find(label, "--label"), label_separator)
     report_left_out(rows)
+    check_trainable(rows)
     classifier = _classifier(options)
     classifier.fit(rows.texts, rows.labels)
     record = classifier.model_.record | {"columns": rows.columns}
+    if label_separator:
+        record["label_separator"] = label_separator
     classifier.model_ = replace(classifier.model_, record=record)
     classifier.save(out)
-    show(f"Trained on {len(rows.texts):,} documents in {len(classifier.classes_):,} classes.")
+    kinds = "with {:,} labels" if classifier.model_.task.multilabel else "in {:,} classes"
+    show(f"Trained on {len(rows.texts):,} documents {kinds.format(len(classifier.classes_))}.")
     show(_accuracy(classifier, rows))
     show_path(classifier)
     show_top_phrases(classifier, rows.texts)
     show(f"Saved {out}")
-
-
-def report_left_out(rows: "Labelled") -> None:
-    for lacking, count in rows.left_out.items():
-        if count:
-            say(f"Left out {counted(count, 'row')} without a {lacking}.")
 
 
 def show_path(classifier: "TextClassifier") -> None:
@@ -95,9 +100,17 @@ def show_path(classifier: "TextClassifier") -> None:
 
 def show_top_phrases(classifier: "TextClassifier", texts: "Texts | list[str]") -> None:
     from glassgram.diagnostics.top_reasons import top_reasons
+    from glassgram.explain.methods import explain_predicted
+    from glassgram.runtime.threads import thread_count
+    from glassgram.text.texts import as_texts
 
     sample = [texts[i] for i in range(0, len(texts), -(-len(texts) // _PHRASE_SAMPLE))]
-    table = top_reasons(classifier.explain(sample), 8)
+    if classifier.model_.task.multilabel:
+        threads = thread_count(classifier.n_jobs)
+        _, explanations = explain_predicted(classifier.model_, as_texts(sample), threads=threads)
+    else:
+        explanations = classifier.explain(sample)
+    table = top_reasons(explanations, 8)
     phrases = table.groupby("label")["phrase"].agg(", ".join).to_dict()
     show_table(["class", "top phrases"], [(c, phrases.get(c, "")) for c in classifier.classes_])
 
@@ -125,11 +138,18 @@ def _classifier(options: dict[str, Any]) -> "TextClassifier":
 
 def _accuracy(classifier: "TextClassifier", rows: "Labelled") -> str:
     if held_out := classifier.model_.record.get("held_out"):
+        if classifier.model_.task.multilabel:
+            return (
+                f"Held-out micro-F1: {held_out['micro_f1']:.3f}, macro-F1: "
+                f"{held_out['macro_f1']:.3f} on {held_out['documents']:,} documents."
+            )
         return (
             f"Held-out accuracy: {held_out['accuracy']:.1%} on {held_out['documents']:,} documents."
         )
     if not classifier.validation_fraction:
         return "No held-out accuracy, since --validation-fraction is 0."
+    if classifier.model_.task.multilabel:
+        return "No held-out F1: there are too few rows to hold any out."
     from sklearn.base import clone
     from sklearn.model_selection import KFold, cross_val_score
 

@@ -1,20 +1,50 @@
 """What every reader gives: named columns, and rows in batches."""
 
-from collections.abc import Iterator, Sequence
+import unicodedata
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
+import numpy as np
+
+from glassgram import limits
 from glassgram.errors import GlassgramError, listed
 from glassgram.text.texts import Texts, as_list, as_texts, is_missing
+
+BATCH_BYTES = 8_000_000
+TITLE_ROWS = 100  # The header is looked for this far down.
+_BYTES_A_CELL = 50
+
+# Where the row stands in its file, its cells, and about how many bytes they hold.
+Row = tuple[Any, Sequence[Any], int]
 
 
 class Batch(NamedTuple):
     columns: list[Any]  # Each a list or an Arrow array. There may be no rows.
+    source: str = "Row"  # As in "data.csv, line".
+    places: Sequence[Any] = ()  # What follows `source`, for each row.
+
+    def place(self, row: int) -> str:
+        return f"{self.source} {self.places[row] if self.places else row + 1}"
 
     def texts(self, column: int) -> Texts:
         """A column as documents. A missing cell is an empty document."""
-        cells = as_list(self.columns[column])
-        return as_texts([c if type(c) is str else "" if is_missing(c) else str(c) for c in cells])
+        with suppress(GlassgramError):  # Only an irregular column is read cell by cell.
+            return as_texts(self.columns[column])
+        cells = enumerate(as_list(self.columns[column]))
+        texts = Texts.of(c if type(c) is str else self._text(row, c) for row, c in cells)
+        for row in np.flatnonzero(np.diff(texts.offsets) > limits.DOCUMENT_BYTES):
+            raise too_long(self.place(row))
+        return texts
+
+    def _text(self, row: int, cell: Any) -> str:
+        if isinstance(cell, list | dict | bytes):
+            raise GlassgramError(
+                f"{self.place(row)}: the text is not a string but {type(cell).__name__}: "
+                f"{listed([cell])}. Name a column of strings with --text."
+            )
+        return "" if is_missing(cell) else str(cell)
 
 
 @dataclass(frozen=True)
@@ -22,6 +52,8 @@ class Table:
     name: str  # As messages call it.
     columns: list[str]
     batches: Iterator[Batch]  # At least one; they can be read once.
+    title_rows: int = 0  # Rows passed over above the header.
+    advice: str = ""  # Another fix for a missing column.
 
     def find(self, wanted: str, option: str) -> int:
         """The position of a column, whatever its letter case and the spaces around it."""
@@ -29,7 +61,7 @@ class Table:
         if not found:
             raise GlassgramError(
                 f"{self.name} has no column {wanted!r}. Its columns are {listed(self.columns)}. "
-                f"Name the right one with {option}."
+                f"Name the right one with {option}.{self.advice}"
             )
         if len(found) > 1:
             raise GlassgramError(
@@ -38,10 +70,42 @@ class Table:
         return found[0]
 
 
+def batched(rows: Iterable[Row], width: int, source: str) -> Iterator[Batch]:
+    places: list[Any] = []
+    cells: list[Any] = []
+    total = 0
+    for place, row, size in rows:
+        if total > BATCH_BYTES:
+            yield Batch([cells[i::width] for i in range(width)], source, places)
+            places, cells, total = [], [], 0
+        places.append(place)
+        cells += row
+        total += size + _BYTES_A_CELL * width
+    yield Batch([cells[i::width] for i in range(width)], source, places)
+
+
+def too_long(place: str) -> GlassgramError:
+    return GlassgramError(
+        f"{place}: the text is longer than the limit for one document, "
+        f"{limits.DOCUMENT_BYTES:,} bytes. Split it or cut it short."
+    )
+
+
+def header_among(rows: Sequence[Sequence[str]], names: Sequence[str]) -> int | None:
+    """The first row that holds the text column's name. `names` are in order of preference."""
+    return next((i for name in names for i, row in enumerate(rows) if matching(row, name)), None)
+
+
 def matching(columns: Sequence[str], wanted: str) -> list[int]:
     exact = [i for i, name in enumerate(columns) if name == wanted]
     return exact or [i for i, name in enumerate(columns) if _plain(name) == _plain(wanted)]
 
 
+def tidy(name: str) -> str:
+    """A header or label, without the differences that nobody sees."""
+    name = name.replace("’", "'").replace("‘", "'").replace("\u200b", "").replace("\ufeff", "")
+    return " ".join(unicodedata.normalize("NFC", name).split())
+
+
 def _plain(name: str) -> str:
-    return " ".join(name.casefold().split())
+    return tidy(name).casefold()

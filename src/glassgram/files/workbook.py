@@ -1,0 +1,82 @@
+"""Reading Excel workbooks. Cells keep their types."""
+
+from collections.abc import Iterator, Sequence
+from itertools import chain, islice
+from typing import Any
+
+from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+
+from glassgram.errors import GlassgramError, listed
+from glassgram.files.source import Source
+from glassgram.files.table import TITLE_ROWS, Row, Table, batched, header_among, matching
+
+_EXACT_INTEGERS = 2**53
+
+
+def read_workbook(source: Source, text_names: Sequence[str], sheet: str | None) -> Table:
+    try:
+        with source.on_disk() as plain, plain.stream() as stream:
+            book = CalamineWorkbook.from_filelike(stream)
+        found = {
+            name: _table(f"{source.name}, sheet {name!r}", book.get_sheet_by_name(name), text_names)
+            for name in _sheets(source.name, book, sheet)
+        }
+    except CalamineError as error:
+        raise GlassgramError(
+            f"{source.name} is not a readable workbook ({error}). Save it again as .xlsx without "
+            "a password, or name its kind with --format."
+        ) from None
+    tables = {name: table for name, table in found.items() if table}
+    if not tables:
+        raise GlassgramError(f"{source.name} is empty. It needs a header row, then the documents.")
+    fits = [n for n, t in tables.items() if header_among([t.columns], text_names) is not None]
+    if len(fits) > 1:
+        raise GlassgramError(
+            f"{source.name} has a text column in the sheets {listed(fits)}. "
+            "Choose one with --sheet."
+        )
+    if not fits and len(tables) > 1:
+        columns = "; ".join(f"{name!r} has {listed(t.columns)}" for name, t in tables.items())
+        raise GlassgramError(
+            f"No sheet of {source.name} has a column {text_names[0]!r}: {columns}. "
+            "Name the right one with --text."
+        )
+    return tables[(fits or list(tables))[0]]
+
+
+def _sheets(name: str, book: CalamineWorkbook, wanted: str | None) -> list[str]:
+    sheets = [s for s in book.sheets_metadata if s.typ == SheetTypeEnum.WorkSheet]
+    if wanted is None:
+        return [s.name for s in sheets if s.visible == SheetVisibleEnum.Visible]
+    names = [s.name for s in sheets]
+    if found := matching(names, wanted):
+        return [names[found[0]]]
+    raise GlassgramError(
+        f"{name} has no sheet {wanted!r}. Its sheets are {listed(names)}. Name one with --sheet."
+    )
+
+
+def _table(name: str, sheet: Any, text_names: Sequence[str]) -> Table | None:
+    rows = _rows(sheet)
+    head = list(islice(rows, TITLE_ROWS))
+    if not head:
+        return None
+    headers = [["" if cell is None else str(cell) for cell in cells] for _, cells, _ in head]
+    start = header_among(headers, text_names) or 0
+    header, width = head[start][1], len(headers[start])
+    body = (row for row in chain(head[start + 1 :], rows) if width == 1 or row[1] != header)
+    return Table(name, headers[start], batched(body, width, f"{name}, row"), start)
+
+
+def _rows(sheet: Any) -> Iterator[Row]:
+    """The rows that are not empty."""
+    for number, row in enumerate(sheet.iter_rows() if sheet.start else (), 1):
+        if content := "".join(map(str, row)).strip():
+            yield number, [_cell(cell) for cell in row], len(content)
+
+
+def _cell(cell: Any) -> Any:
+    # A workbook stores 7 as 7.0.
+    if type(cell) is float and cell.is_integer() and abs(cell) < _EXACT_INTEGERS:
+        return int(cell)
+    return None if cell == "" else cell
