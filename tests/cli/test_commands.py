@@ -88,4 +88,4 @@ def test_predict_imports_no_heavy_library(tmp_path, table, model_file):
     done = subprocess.run([sys.executable, *command], capture_output=True, text=True, check=True)
     imported = set(re.findall(r"\| +(\w+)$", done.stderr, re.MULTILINE))
     assert "numba" in imported
-    assert not imported & {"sklearn", "matplotlib", "pandas"}
+    assert not imported & {"sklearn", "matplotlib", "pandas", "pyarrow", "xlsxwriter"}

@@ -1,7 +1,8 @@
 """Printing. Results go to standard output, and everything else to standard error."""
 
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 from glassgram.text.printable import one_line, printable
@@ -15,7 +16,11 @@ def show(*items: Any) -> None:
     """Print results. A string is never read as Rich's markup."""
     from rich.console import Console
 
-    console = Console(markup=False, emoji=False, highlight=False)
+    class Results(Console):
+        def on_broken_pipe(self) -> None:
+            raise BrokenPipeError  # Rich would exit as if the command had failed.
+
+    console = Results(markup=False, emoji=False, highlight=False)
     for item in items:
         text = isinstance(item, str)
         console.print(printable(item) if text else item, soft_wrap=text)
@@ -29,6 +34,26 @@ def show_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     for row in rows:
         table.add_row(*(one_line(cell, 400) for cell in row))
     show(table)
+
+
+@contextmanager
+def progress(verb: str, to_stdout: bool) -> Iterator[Callable[[int], None]]:
+    """Gives a function that adds rows to a count on the terminal, unless results scroll there."""
+    visible = sys.stderr.isatty() and not (to_stdout and sys.stdout.isatty())
+    done, line = 0, ""
+
+    def advance(rows: int) -> None:
+        nonlocal done, line
+        done += rows
+        if visible:
+            line = f"{verb} {counted(done, 'row')}"
+            print(f"\r{line}", end="", file=sys.stderr, flush=True)
+
+    try:
+        yield advance
+    finally:
+        if line:
+            print(f"\r{' ' * len(line)}\r", end="", file=sys.stderr, flush=True)
 
 
 def counted(count: int, noun: str) -> str:

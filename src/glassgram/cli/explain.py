@@ -1,18 +1,26 @@
 """`glassgram explain`."""
 
-import json
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
-from glassgram.cli.console import show
-from glassgram.cli.options import Jobs, ModelFile, TextColumn, column_name
+from glassgram.cli.console import progress, show
+from glassgram.cli.options import Encoding, Format, Jobs, ModelFile, Sheet, TextColumn, open_data
 from glassgram.errors import GlassgramError
 
 if TYPE_CHECKING:
     from glassgram.explain.explanations import Explanations
+    from glassgram.explain.highlight import Highlight
+    from glassgram.model.model import Model
+    from glassgram.text.texts import Texts
+
+# The input row of each explanation, and the explanations by each method.
+Block = tuple[list[int], list["Explanations"]]
+
+_NO_LABEL = "No label is predicted; this is the top-scoring one."
 
 
 def explain(
@@ -28,7 +36,7 @@ def explain(
         ),
     ] = None,
     target: Annotated[
-        str | None, Option(metavar="LABEL", help="The class to explain. [default: the top one]")
+        str | None, Option(metavar="LABEL", help="The class to explain. [default: as predicted]")
     ] = None,
     against: Annotated[
         str | None, Option(metavar="LABEL", help="Explain the target's lead over this class.")
@@ -38,11 +46,12 @@ def explain(
     ] = None,
     reasons: Annotated[int, Option(metavar="K", min=1, help="Reasons a document in .jsonl.")] = 5,
     text: TextColumn = None,
+    encoding: Encoding = None,
+    sheet: Sheet = None,
+    format: Format = None,
     n_jobs: Jobs = -1,
 ) -> None:
     """Show which phrases decided each document's score."""
-    from glassgram.explain import methods
-    from glassgram.files.reading import open_table
     from glassgram.files.writing import check_output
     from glassgram.model.storage import load_model
     from glassgram.runtime.threads import thread_count
@@ -57,58 +66,88 @@ def explain(
     if data is None:
         batches = iter([as_texts(say)])
     else:
-        table = open_table(data)
-        text_at = table.find(column_name(text, "text", model, table.columns), "--text")
+        table, text_at = open_data(data, text, model, encoding, sheet, format)
         batches = (batch.texts(text_at) for batch in table.batches)
-    classes = {str(label): label for label in model.task.classes.tolist()}
-    wanted, rival = (
-        None if name is None else classes.get(name, name) for name in (target, against)
-    )
-    explained = (
-        [
-            methods.explain(model, texts.part(block), m, wanted, rival, threads)
-            for m in method or ["phrases"]
-        ]
-        for texts in batches
-        for block in texts.blocks()
-    )
-    if out is None:
-        for explanations in explained:
-            show(
-                *(
-                    item
-                    for row in zip(*explanations, strict=True)
-                    for one in row
-                    for item in (one, "")
-                )
-            )
-    else:
-        write_explanations(explained, out, reasons)
+
+    def parts() -> Iterator["Texts"]:
+        for texts in batches:
+            for block in texts.blocks():
+                yield texts.part(block)
+                advance(block.stop - block.start)
+
+    blocks = _explained(model, parts(), method or ["phrases"], target, against, threads)
+    with progress("Explained", out is None) as advance:
+        if out is not None and out.suffix.lower() == ".jsonl":
+            _write(_json_lines(blocks, reasons), out)
+        else:
+            write_explanations((each for _, each in blocks), out, as_predicted=target is None)
+
+
+def _explained(
+    model: "Model",
+    parts: Iterable["Texts"],
+    methods: list[str],
+    target: str | None,
+    against: str | None,
+    threads: int,
+) -> Iterator[Block]:
+    import numpy as np
+
+    from glassgram.explain.methods import explain as explain_texts
+
+    task, done = model.task, 0
+    classes = {str(label): label for label in task.classes.tolist()}
+    wanted, rival = (None if n is None else classes.get(n, n) for n in (target, against))
+    for part in parts:
+        rows, texts = np.arange(len(part)), part
+        if task.multilabel and target is None:
+            scores = model.scores(part, threads)
+            chosen = task.decide(scores)
+            chosen[rows, task.top(scores)] |= ~chosen.any(axis=1)
+            rows, codes = np.nonzero(chosen)
+            texts, wanted = part.take(rows), task.classes[codes]
+        explanations = [explain_texts(model, texts, m, wanted, rival, threads) for m in methods]
+        yield (done + rows).tolist(), explanations
+        done += len(part)
 
 
 def write_explanations(
-    explained: Iterable[list["Explanations"]], out: Path, n_reasons: int = 5
+    explained: Iterable[list["Explanations"]], out: Path | None, as_predicted: bool = False
 ) -> None:
-    from glassgram.explain.explanations import SideBySide
+    """Highlighted text, as a page or on standard output."""
     from glassgram.explain.html import page
+    from glassgram.explain.terminal import styled
+
+    rows = (row for block in explained for row in _highlights(block, as_predicted))
+    if out is not None:
+        _write(page(rows, "Explanations"), out)
+        return
+    for row in rows:
+        show(*(item for one in row for item in (styled(one), "")))
+
+
+def _highlights(block: list["Explanations"], as_predicted: bool) -> Iterator[list["Highlight"]]:
+    from glassgram.explain.explanations import SideBySide
+    from glassgram.explain.records import predicted
+
+    reached = predicted(block[0]) if as_predicted else None
+    for i, row in enumerate(SideBySide(*block).rows()):
+        notes = [] if reached is None or reached[i] else [_NO_LABEL]
+        yield [replace(one, notes=notes + one.notes) for one in row]
+
+
+def _json_lines(blocks: Iterable[Block], n_reasons: int) -> Iterator[str]:
+    from glassgram.explain.records import records
+    from glassgram.files.cells import to_json
+
+    for documents, explanations in blocks:
+        for row in zip(*(records(ex, n_reasons, documents) for ex in explanations), strict=True):
+            yield from (to_json(record) + "\n" for record in row)
+
+
+def _write(pieces: Iterable[str], out: Path) -> None:
+    from glassgram.files.cells import utf8
     from glassgram.runtime.atomic import whole_file
 
-    if out.suffix.lower() == ".jsonl":
-        pieces = _json_lines(explained, n_reasons)
-    else:
-        pieces = page(
-            (row for block in explained for row in SideBySide(*block).rows()), "Explanations"
-        )
     with whole_file(out) as stream:
-        # A lone surrogate becomes \ud800, which is also how JSON spells it.
-        stream.writelines(piece.encode("utf-8", "backslashreplace") for piece in pieces)
-
-
-def _json_lines(explained: Iterable[list["Explanations"]], n_reasons: int) -> Iterator[str]:
-    from glassgram.explain.records import records
-
-    done = 0
-    for explanations in explained:
-        for row in zip(*(records(ex, n_reasons, done) for ex in explanations), strict=True):
-            yield from (json.dumps(record, ensure_ascii=False) + "\n" for record in row)
-        done += len(explanations[0])
+        stream.writelines(map(utf8, pieces))

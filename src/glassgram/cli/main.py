@@ -1,5 +1,8 @@
 """The command's entry point."""
 
+import io
+import os
+import signal
 import sys
 from typing import Annotated
 
@@ -13,6 +16,9 @@ from glassgram.cli.predict import predict
 from glassgram.cli.regions import regions
 from glassgram.cli.train import train
 from glassgram.errors import GlassgramError
+from glassgram.runtime.atomic import NO_ROOM
+
+_FILE_LIBRARIES = {"gzip", "pyarrow", "python_calamine", "zipfile", "zlib"}
 
 app = typer.Typer(
     add_completion=False,
@@ -41,8 +47,66 @@ def glassgram(
 
 
 def main(arguments: list[str] | None = None) -> None:
+    """Run a command and exit. Without `arguments`, the process is the command's own."""
+    if arguments is None:
+        _prepare_process()
+    status = _run(sys.argv[1:] if arguments is None else list(arguments))
+    if arguments is None:
+        _finish_process()
+    sys.exit(status)
+
+
+def _run(arguments: list[str]) -> int:
+    # Typer's own runner would print arguments unescaped, and call a truncated file "Aborted".
+    group = typer.main.get_command(app)
     try:
-        app(arguments, prog_name="glassgram")
-    except (GlassgramError, OSError) as error:
-        say(f"Error: {error}")
-        sys.exit(1)
+        with group.make_context("glassgram", arguments) as context:
+            group.invoke(context)
+        sys.stdout.flush()
+    except typer.Exit as exit_:
+        return exit_.exit_code
+    except BrokenPipeError:
+        return 0
+    except KeyboardInterrupt:
+        return 128 + signal.SIGINT
+    except Exception as error:
+        message = _message(error)
+        if message is None:
+            raise
+        say(message)
+        return getattr(error, "exit_code", 1)
+    return 0
+
+
+def _message(error: Exception) -> str | None:
+    """What to tell the user; None for a fault in glassgram, which keeps its traceback."""
+    if hasattr(error, "show"):  # A usage error. Its class depends on Typer's version.
+        error.show(text := io.StringIO())
+        return text.getvalue().rstrip()
+    if isinstance(error, MemoryError):
+        return "Error: Out of memory. Use fewer rows, shorter documents or a smaller model."
+    if isinstance(error, EOFError) or type(error).__module__.split(".")[0] in _FILE_LIBRARIES:
+        return f"Error: A file is damaged or cannot be converted ({error}). Export it again."
+    if isinstance(error, OSError) and error.errno in NO_ROOM:
+        return f"Error: Cannot write the output: {error.strerror}. Free some space."
+    return f"Error: {error}" if isinstance(error, GlassgramError | OSError) else None
+
+
+def _prepare_process() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
+    for name in ("SIGTERM", "SIGHUP"):
+        # Exiting by an exception removes drafts. A signal that nohup ignores stays ignored.
+        number = getattr(signal, name, None)
+        if number and signal.getsignal(number) == signal.SIG_DFL:
+            signal.signal(number, lambda received, _: sys.exit(128 + received))
+    # A library's half-written archive complains again when it is collected.
+    sys.unraisablehook = lambda _: None
+
+
+def _finish_process() -> None:
+    try:
+        sys.stdout.flush()
+    except OSError:  # Python would otherwise try again as it exits, and report it.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

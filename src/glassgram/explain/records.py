@@ -1,9 +1,11 @@
 """Explanations as plain records, for JSON."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from typing import Any
+
+import numpy as np
 
 from glassgram.explain.explanations import Explanations
 from glassgram.explain.spans import Spans
@@ -20,9 +22,21 @@ _FACTS = [
 ]
 
 
-def records(explanations: Explanations, n_reasons: int, first: int = 0) -> Iterator[dict[str, Any]]:
-    """One record a document, numbered from `first`. NaN, which JSON lacks, becomes None."""
+def predicted(explanations: Explanations) -> np.ndarray | None:
+    """For a multi-label task, whether each explained label reaches its threshold."""
+    task = explanations.model.task
+    if task.thresholds is None:
+        return None
+    codes = task.codes(explanations.target, len(explanations))
+    return explanations.probability >= task.thresholds[codes]
+
+
+def records(
+    explanations: Explanations, n_reasons: int, documents: Sequence[int]
+) -> Iterator[dict[str, Any]]:
+    """One record an explanation, numbered by `documents`. NaN, which JSON lacks, becomes None."""
     values = {name: getattr(explanations, name) for name in _FACTS}
+    values["predicted"] = predicted(explanations)
     facts = {name: array.tolist() for name, array in values.items() if array is not None}
     spans = {
         "reasons": _by_document(explanations, explanations.reason_columns(n_reasons)),
@@ -30,7 +44,7 @@ def records(explanations: Explanations, n_reasons: int, first: int = 0) -> Itera
         "words": _by_document(explanations, explanations.word_columns.spans()),
     }
     for i, text in enumerate(explanations.texts):
-        record = {"document": first + i, "text": text, "method": explanations.method}
+        record = {"document": documents[i], "text": text, "method": explanations.method}
         record |= {name: column[i] for name, column in facts.items()}
         if math.isnan(facts["baseline"][i]):
             record["baseline"] = None

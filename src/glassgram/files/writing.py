@@ -1,59 +1,108 @@
 """Writing a table a batch at a time, to a file that appears whole or to standard output."""
 
-import csv
-import io
+import codecs
+import gzip
+import os
+import stat
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from itertools import chain
 from pathlib import Path
-from typing import BinaryIO
+from typing import BinaryIO, TextIO
 
 from glassgram.errors import GlassgramError
 from glassgram.explain.decisions import Column
+from glassgram.files.cells import distinct, to_json, utf8
+from glassgram.files.delimited_output import delimited_lines
 from glassgram.runtime.atomic import check_writable, whole_file
+from glassgram.text.printable import printable
 from glassgram.text.texts import as_list
+
+_TEXT_ENDINGS = (".csv", ".tsv", ".jsonl", ".ndjson")
+_ENDINGS = (*_TEXT_ENDINGS, *(f"{e}.gz" for e in _TEXT_ENDINGS), ".parquet", ".pq", ".xlsx")
 
 
 def check_output(out: Path | None, *inputs: Path | None) -> None:
-    if out is not None and check_writable(out).exists():
-        for path in inputs:
-            if path is not None and path.exists() and out.samefile(path):
-                raise GlassgramError(
-                    f"The output would replace the input {path}. Choose another name."
-                )
+    """Refuse an output that cannot be written or is an input. `-` is standard input."""
+    target = _status(sys.stdout if out is None else check_writable(out))
+    if target is None or not stat.S_ISREG(target.st_mode):
+        return
+    for path in filter(None, inputs):
+        sources: Iterable[Path | TextIO] = [sys.stdin if str(path) == "-" else path]
+        if out is not None and path.is_dir():
+            # The second pattern reaches into class folders that are links.
+            sources = chain(path.rglob("*"), path.glob("*/*"))
+        if any(os.path.samestat(target, found) for found in filter(None, map(_status, sources))):
+            raise GlassgramError(
+                f"The output would replace the input {out or path}. Choose another name."
+            )
+
+
+def _status(file: Path | TextIO) -> os.stat_result | None:
+    with suppress(OSError, ValueError):
+        return os.stat(file if isinstance(file, Path) else file.fileno())
+    return None
+
+
+def table_ending(out: Path | None) -> str:
+    """The ending that chooses the format. Standard output, devices and pipes get CSV."""
+    if out is None:
+        return ".csv"
+    ending = next((ending for ending in _ENDINGS if out.name.lower().endswith(ending)), None)
+    if ending is None and not (out.is_char_device() or out.is_fifo()):
+        raise GlassgramError(
+            "--out must end in .csv, .tsv or .jsonl (each may add .gz), .parquet or .xlsx, "
+            f"but it is {out}."
+        )
+    return ending or ".csv"
 
 
 def write_table(batches: Iterator[list[Column]], out: Path | None) -> None:
+    """There is at least one batch. A column with an empty `type` may hold cells of any type."""
+    ending = table_ending(out)
     if out is None:
-        _write_csv(batches, sys.stdout.buffer)
+        sys.stdout.flush()
+        _write_lines(delimited_lines(batches, ","), sys.stdout.buffer)
         return
+    # The system's temporary folder may be held in memory, so big scratch files avoid it.
+    folder = out.expanduser().resolve().parent
     with whole_file(out) as stream:
-        (_write_parquet if out.suffix.lower() in (".parquet", ".pq") else _write_csv)(
-            batches, stream
-        )
+        if ending in (".parquet", ".pq"):
+            from glassgram.files.parquet_output import write_parquet
+
+            write_parquet(batches, stream, folder)
+        elif ending == ".xlsx":
+            from glassgram.files.xlsx_output import write_xlsx
+
+            write_xlsx(batches, stream, folder)
+        elif ending.endswith(".gz"):
+            with gzip.GzipFile("", "wb", 1, stream, mtime=0) as packed:
+                packed.writelines(map(utf8, _lines(batches, ending.removesuffix(".gz"))))
+        else:
+            if ending in (".csv", ".tsv") and stream.seekable():
+                stream.write(codecs.BOM_UTF8)  # Without it, Excel garbles accents.
+            _write_lines(_lines(batches, ending), stream)
 
 
-def _write_csv(batches: Iterator[list[Column]], stream: BinaryIO) -> None:
-    for number, batch in enumerate(batches):
-        text = io.StringIO()
-        header = [[column.name for column in batch]] if number == 0 else []
-        rows = zip(*(as_list(column.values) for column in batch), strict=True)
-        csv.writer(text).writerows(chain(header, rows))
-        stream.write(text.getvalue().encode())
+def _lines(batches: Iterator[list[Column]], ending: str) -> Iterator[str]:
+    if ending in (".csv", ".tsv"):
+        return delimited_lines(batches, "," if ending == ".csv" else "\t")
+    return _json_lines(batches)
 
 
-def _write_parquet(batches: Iterator[list[Column]], stream: BinaryIO) -> None:
-    import pyarrow as pa
-    import pyarrow.parquet as pq
+def _json_lines(batches: Iterator[list[Column]]) -> Iterator[str]:
+    for batch in batches:
+        names = distinct([column.name for column in batch])
+        for row in zip(*(as_list(column.values) for column in batch), strict=True):
+            yield to_json(dict(zip(names, row, strict=True))) + "\n"
 
-    def arrow(batch: list[Column]) -> pa.Table:
-        arrays = [
-            pa.array(c.values, pa.type_for_alias(c.type)) if type(c.values) is list else c.values
-            for c in batch
-        ]
-        return pa.table(arrays, [column.name for column in batch])
 
-    first = arrow(next(batches))
-    with pq.ParquetWriter(stream, first.schema) as writer:
-        for table in chain([first], map(arrow, batches)):
-            writer.write_table(table)
+def _write_lines(lines: Iterator[str], stream: BinaryIO) -> None:
+    if stream.isatty():
+        # In another encoding, the bytes of UTF-8 could themselves be control codes.
+        encoding = sys.stdout.encoding
+        stream.writelines(printable(line).encode(encoding, "backslashreplace") for line in lines)
+    else:
+        stream.writelines(map(utf8, lines))
+    stream.flush()

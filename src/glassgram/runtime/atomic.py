@@ -1,5 +1,6 @@
 """Files that appear whole or not at all."""
 
+import errno
 import os
 import secrets
 import shutil
@@ -11,6 +12,7 @@ from typing import BinaryIO
 from glassgram.errors import GlassgramError
 
 PathLike = str | os.PathLike[str]
+NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
 def check_writable(path: PathLike) -> Path:
@@ -20,7 +22,10 @@ def check_writable(path: PathLike) -> Path:
         raise GlassgramError(f"{path} is a folder. Give the name of a file to write.")
     if not target.parent.is_dir():
         raise GlassgramError(f"Cannot write {path}: create the folder {target.parent} first.")
-    if not os.access(target if target.exists() else target.parent, os.W_OK):
+    needed = [target] if target.exists() else []
+    if target.is_file() or not target.exists():
+        needed.append(Path(os.path.realpath(target)).parent)  # The draft goes there.
+    if not all(os.access(place, os.W_OK) for place in needed):
         raise GlassgramError(f"Cannot write {path}: it is read-only. Choose another place.")
     return target
 
@@ -29,11 +34,20 @@ def check_writable(path: PathLike) -> Path:
 def whole_file(path: PathLike) -> Iterator[BinaryIO]:
     """Write to a hidden neighbour of `path`, which takes its place only if all went well."""
     target = check_writable(path)
-    if target.exists() and not target.is_file():  # A device or a pipe must not be replaced.
-        with target.open("wb") as stream:
+    special = target.exists() and not target.is_file()  # A device or a pipe is not replaced.
+    try:
+        with target.open("wb") if special else _draft(target.resolve()) as stream:
             yield stream
-        return
-    target = target.resolve()
+    except OSError as error:
+        if error.errno not in NO_ROOM:
+            raise
+        raise GlassgramError(
+            f"Cannot write {path}: {error.strerror}. Free some space or choose another place."
+        ) from error
+
+
+@contextmanager
+def _draft(target: Path) -> Iterator[BinaryIO]:
     draft = target.with_name(f".{target.name[:64]}.{secrets.token_hex(4)}.part")
     try:
         with draft.open("xb") as stream:
