@@ -8,3 +8,8 @@ SLOTS = 65_536
 DIMENSION = 4_096
 HIDDEN_UNITS = 4_096
 WORDS = 5_000_000
+VOCABULARY_BYTES = 2**30
+TABLE_ENTRIES = 2**32  # Words × slots.
+# Two such numbers, multiplied and summed over the widest window, still fit float32.
+MAGNITUDE = 1e12
+SCORE = 1e150

@@ -10,6 +10,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from glassgram import limits
+from glassgram.errors import GlassgramError
 from glassgram.runtime.jit import inlined, kernel
 from glassgram.runtime.lanes import (
     LANES,
@@ -81,6 +83,14 @@ class Layout:
         width, first, step = self.places[index]
         return first + step * np.arange(width)
 
+    def check_table(self, n_words: int) -> None:
+        """Refuse a vocabulary whose table would be too large to reserve."""
+        if n_words * self.n_slots > limits.TABLE_ENTRIES:
+            raise GlassgramError(
+                f"{n_words:,} words × {self.n_slots:,} slots passes the limit of "
+                f"{limits.TABLE_ENTRIES:,}. Use fewer words, or fewer or narrower filters."
+            )
+
     def empty(self, n_documents: int) -> Pooled:
         shape = (n_documents, self.n_filters)
         return Pooled(np.empty(shape, np.float32), np.empty(shape, np.int32))
@@ -136,6 +146,7 @@ class FilterBank:
         return table, np.zeros(len(table), np.bool_), panels_of(self.weights)
 
     def __post_init__(self) -> None:
+        self.layout.check_table(len(self.vectors) - 1)
         # Made now, since threads that each made their own would mix up their tables.
         _ = self._cache
 

@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-import math
 from pathlib import Path
 from typing import Any
 
@@ -12,9 +11,10 @@ import safetensors.numpy
 
 from glassgram import limits
 from glassgram.errors import GlassgramError, check_count
-from glassgram.model.filters import FilterBank, Layout
+from glassgram.model.declared import Declared, check_declared, layout_of
+from glassgram.model.filters import FilterBank
 from glassgram.model.heads import Layer, NetworkHead
-from glassgram.model.merged import MAX_CLUSTERS, Head, MergedHead, Router, pattern_keys
+from glassgram.model.merged import Head, MergedHead, Router, pattern_keys
 from glassgram.model.model import Model
 from glassgram.model.task import Task
 from glassgram.runtime.atomic import PathLike, whole_file
@@ -51,10 +51,12 @@ def load_model(path: PathLike) -> Model:
             description = json.loads(content.metadata()["glassgram"])
             newer = description["format"] > FORMAT_VERSION
             if not newer and description["tokeniser"] <= TOKENISER_VERSION:
-                tensors = {name: content.get_tensor(name) for name in content.keys()}  # noqa: SIM118
+                tensors = _read_tensors(description, content)
                 if description.pop("sha256") != _digest(description, tensors):
                     raise ValueError("its checksum does not match")
                 return _put_together(description, tensors)
+    except MemoryError:
+        raise GlassgramError(f"There is not enough memory to load {path}. Free some.") from None
     except Exception as error:  # Damage can take any form, and the remedy is the same for all.
         cause = f"it lacks {error}" if isinstance(error, KeyError) else str(error)
         raise GlassgramError(
@@ -65,6 +67,13 @@ def load_model(path: PathLike) -> Model:
         f"{description.get('tokeniser')}; this one reads up to {FORMAT_VERSION} and "
         f"{TOKENISER_VERSION}). Upgrade glassgram."
     )
+
+
+def _read_tensors(description: dict[str, Any], content: Any) -> Tensors:
+    parts = {name: content.get_slice(name) for name in content.keys()}  # noqa: SIM118
+    declared = {n: Declared(part.get_dtype(), tuple(part.get_shape())) for n, part in parts.items()}
+    check_declared(description, declared)
+    return {name: content.get_tensor(name) for name in declared}
 
 
 def _digest(description: dict[str, Any], tensors: Tensors) -> str:
@@ -129,100 +138,87 @@ def _merged_tensors(head: MergedHead) -> Tensors:
 
 
 def _put_together(description: dict[str, Any], tensors: Tensors) -> Model:
-    layout = Layout(
-        tuple(check_count("a width", w, most=limits.WIDTH) for w in description["widths"]),
-        tuple(check_count("a filter count", n) for n in description["counts"]),
-        bool(description.get("hanging", True)),
-    )
-    check_count("the number of filters", layout.n_filters, most=limits.FILTERS)
-    check_count("the number of slots", layout.n_slots, most=limits.SLOTS)
-    vocabulary, task = _vocabulary(tensors), _task(description, tensors)
-    dimension = check_count("dimension", tensors["words.vectors"].shape[1], most=limits.DIMENSION)
-    bank = FilterBank(
-        layout,
-        _checked(tensors, "words.vectors", "f4", len(vocabulary) + 1, dimension),
-        _checked(tensors, "filters.weights", "f4", layout.n_slots, dimension),
-        _checked(tensors, "filters.biases", "f4", layout.n_filters),
-    )
+    """The tensors' types and shapes are known to be right; their values are checked here."""
+    for name, array in tensors.items():
+        if array.dtype.kind == "f" and not max(array.max(), -array.min()) <= limits.MAGNITUDE:
+            raise ValueError(f"{name} holds a value that is not finite, or is too large")
+    vectors = tensors["words.vectors"]
+    if vectors[0].any():
+        raise ValueError("row 0 of words.vectors is not zero")
+    weights, biases = tensors["filters.weights"], tensors["filters.biases"]
     return Model(
-        _encoder(description, vocabulary),
-        bank,
-        _head(description, tensors, layout.n_filters, task.n_outputs),
-        task,
-        _checked(tensors, "filters.mean", "f8", layout.n_filters),
-        dict(description["record"]),
+        _encoder(description, _vocabulary(tensors)),
+        FilterBank(layout_of(description), vectors, weights, biases),
+        _head(description, tensors),
+        _task(description, tensors),
+        tensors["filters.mean"],
+        _record(description["record"]),
     )
+
+
+def _record(record: Any) -> dict[str, Any]:
+    if not isinstance(record, dict) or not isinstance(record.get("parameters", {}), dict):
+        raise ValueError("its record or its parameters are not a JSON object")
+    check_count("the seed", record.get("seed", 0), least=0)
+    return record
 
 
 def _encoder(description: dict[str, Any], vocabulary: Vocabulary) -> Encoder:
     max_tokens, unknown_row = description["max_tokens"], description.get("unknown_row", 0)
     return Encoder(
         vocabulary,
-        max_tokens and check_count("max_tokens", max_tokens, most=2**31),
+        None if max_tokens is None else check_count("max_tokens", max_tokens, most=2**31),
         check_count("unknown_row", unknown_row, least=0, most=len(vocabulary)),
     )
 
 
 def _vocabulary(tensors: Tensors) -> Vocabulary:
-    size = check_count("the number of words", len(tensors["words.keys"]), most=limits.WORDS)
-    offsets = _checked(tensors, "words.offsets", "i8", size + 1)
-    if offsets[0] != 0 or (offsets[1:] < offsets[:-1]).any():
-        raise ValueError("words.offsets do not ascend from 0")
-    words = Texts(_checked(tensors, "words.utf8", "u1", offsets[-1]), offsets)
-    return Vocabulary(words, _checked(tensors, "words.keys", "u8", size))
+    data, offsets = tensors["words.utf8"], tensors["words.offsets"]
+    if offsets[0] != 0 or offsets[-1] != len(data) or (offsets[1:] < offsets[:-1]).any():
+        raise ValueError("words.offsets do not ascend from 0 to the end of words.utf8")
+    vocabulary = Vocabulary(Texts(data, offsets), tensors["words.keys"])
+    vocabulary.words.decode(0, len(data))
+    if (data[offsets[offsets < len(data)]] >> 6 == 0b10).any():
+        raise ValueError("words.offsets cut a character in two")
+    if not vocabulary.is_well_hashed():
+        raise ValueError("words.keys are not distinct hashes")
+    return vocabulary
 
 
 def _task(description: dict[str, Any], tensors: Tensors) -> Task:
     labels, dtype = description["classes"], np.dtype(description["class_dtype"])
-    check_count("the number of classes", len(labels), least=2, most=limits.CLASSES)
     if dtype.kind not in "biufO" or not all(isinstance(c, str | int | float) for c in labels):
         raise ValueError("its classes are not strings or numbers")
-    multilabel = "labels.thresholds" in tensors
-    thresholds = _checked(tensors, "labels.thresholds", "f8", len(labels)) if multilabel else None
-    return Task(np.array(list(labels), dtype), thresholds)
+    classes = np.array(list(labels), dtype)
+    if classes.tolist() != labels or len(set(labels)) < len(labels):
+        raise ValueError(f"its classes are not distinct values of type {dtype}")
+    return Task(classes, tensors.get("labels.thresholds"))
 
 
-def _head(description: dict[str, Any], tensors: Tensors, n_filters: int, n_outputs: int) -> Head:
-    network = _network(tensors, [n_filters, *description["hidden"], n_outputs])
+def _head(description: dict[str, Any], tensors: Tensors) -> Head:
+    network = _network(tensors, len(description["hidden"]) + 1)
     if "merged" not in description:
         return network
-    sizes = description["merged"]
-    n_regions = check_count("the number of regions", sizes["regions"])
-    n_clusters = check_count("the number of clusters", sizes["clusters"], most=MAX_CLUSTERS)
-    n_bytes = max(1, -(-sum(description["hidden"]) // 8))
-    patterns = _checked(tensors, "merged.patterns", "u1", n_regions, n_bytes)
+    patterns, clusters, centres, weights, intercepts = (
+        tensors[f"merged.{name}"]
+        for name in ("patterns", "clusters", "centres", "weights", "intercepts")
+    )
     keys = pattern_keys(patterns)
     if (keys[1:] <= keys[:-1]).any():
         raise ValueError("merged.patterns do not ascend")
-    clusters = _checked(tensors, "merged.clusters", "i8", n_regions)
-    if clusters.min() < 0 or clusters.max() >= n_clusters:
+    if clusters.min() < 0 or clusters.max() >= len(centres):
         raise ValueError("merged.clusters names a cluster that does not exist")
-    centres = _checked(tensors, "merged.centres", "f8", n_clusters, n_filters)
-    return MergedHead(
-        Router(network, patterns, clusters, centres),
-        _checked(tensors, "merged.weights", "f8", n_clusters, n_outputs, n_filters),
-        _checked(tensors, "merged.intercepts", "f8", n_clusters, n_outputs),
+    return MergedHead(Router(network, patterns, clusters, centres), weights, intercepts)
+
+
+def _network(tensors: Tensors, n_layers: int) -> NetworkHead:
+    layers = tuple(
+        Layer(tensors[f"head.{depth}.weights"], tensors[f"head.{depth}.biases"])
+        for depth in range(n_layers)
     )
-
-
-def _network(tensors: Tensors, sizes: list[int]) -> NetworkHead:
-    for units in sizes[1:-1]:
-        check_count("a hidden layer's size", units, most=limits.HIDDEN_UNITS)
-    return NetworkHead(
-        tuple(
-            Layer(
-                _checked(tensors, f"head.{depth}.weights", "f8", sizes[depth + 1], sizes[depth]),
-                _checked(tensors, f"head.{depth}.biases", "f8", sizes[depth + 1]),
-            )
-            for depth in range(len(sizes) - 1)
-        )
-    )
-
-
-def _checked(tensors: Tensors, name: str, dtype: str, *shape: int) -> np.ndarray:
-    array = tensors[name]
-    if array.dtype != dtype or array.shape != shape:
-        raise ValueError(f"{name} is {array.dtype} {array.shape}, not {np.dtype(dtype)} {shape}")
-    if array.dtype.kind == "f" and not (math.isfinite(array.min()) and math.isfinite(array.max())):
-        raise ValueError(f"{name} holds a value that is not finite")
-    return array
+    largest = limits.MAGNITUDE**2 * limits.DIMENSION * limits.WIDTH  # Of any activation.
+    for weights, _ in layers:
+        largest = largest * np.abs(weights).sum(axis=1).max() + limits.MAGNITUDE
+        if largest > limits.SCORE:
+            raise ValueError("its head's weights are so large that scores could overflow")
+    return NetworkHead(layers)

@@ -12,6 +12,7 @@ from pathlib import Path
 
 import numpy as np
 
+from glassgram import limits
 from glassgram.errors import GlassgramError
 from glassgram.text.hub import FILES, hub_folder
 from glassgram.text.texts import Texts
@@ -126,8 +127,15 @@ def _read_text_file(path: Path) -> Pretrained:
                     raise ValueError
                 words.append(b" ".join(cells[:-size]).decode("utf-8-sig"))
                 rows.append(row)
+                if len(words) > limits.WORDS:
+                    raise GlassgramError(
+                        f"vectors: {path} has more than {limits.WORDS:,} words, which is the "
+                        "limit. Keep its first lines, which are usually the commonest words."
+                    )
         kept, vocabulary = _distinct_words(words)
         vectors = np.stack([rows[i] for i in kept])
+    except GlassgramError:
+        raise
     except (ValueError, EOFError, gzip.BadGzipFile, zlib.error):
         raise GlassgramError(
             f"vectors: cannot read {path}, line {number}. Each line must be UTF-8 text: a word, "

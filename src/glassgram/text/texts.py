@@ -70,7 +70,7 @@ def as_texts(texts: Any, name: str = "texts") -> Texts:
     if isinstance(texts, Texts):
         return texts
     column = texts if type(texts) is list else as_column(texts, name)
-    result = _from_arrow(column) if _is_arrow(column) else None
+    result = _from_arrow(column, name) if _is_arrow(column) else None
     if result is None:
         values = as_list(column)
         try:
@@ -144,7 +144,7 @@ def _is_arrow(column: Any) -> bool:
     return hasattr(column, "__arrow_c_stream__") or hasattr(column, "__arrow_c_array__")
 
 
-def _from_arrow(column: Any) -> Texts | None:
+def _from_arrow(column: Any, name: str) -> Texts | None:
     """The column's own buffers, or None if it is anything but complete strings."""
     import pyarrow as pa
 
@@ -154,6 +154,12 @@ def _from_arrow(column: Any) -> Texts | None:
         return None
     chunks = chunks.cast(pa.large_string())
     array = chunks.chunk(0) if chunks.num_chunks == 1 else chunks.combine_chunks()
+    try:
+        array.validate(full=True)  # Kernels trust the offsets, and quotations the bytes.
+    except pa.ArrowException as error:
+        raise GlassgramError(
+            f"{name} is not valid Arrow text ({error}). Decode it from its real encoding first."
+        ) from None
     _, offsets, data = array.buffers()
     bounds = np.frombuffer(offsets, np.int64, len(array) + 1, 8 * array.offset)
     return Texts(np.frombuffer(data or b"", np.uint8), bounds.copy())

@@ -13,6 +13,7 @@ from glassgram.text.tokeniser import spelling, tokenise
 # A rarer word may be a customer's name, and could not be learned anyway.
 MIN_DOCUMENTS = 3
 _COUNTING_BYTES = 2_000_000
+_CROWD = 256
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,6 +29,13 @@ class Vocabulary:
     def rows(self, keys: np.ndarray) -> np.ndarray:
         """The row of each key, as int32."""
         return _find(self.keys, self._slots, keys)
+
+    def is_well_hashed(self) -> bool:
+        """Whether the keys are distinct, and spread as hashes are. Look-up crawls if they crowd."""
+        keys, mask = np.sort(self.keys), (1 << (4 * len(self)).bit_length()) - 1
+        room = np.sort(keys >> 36 & mask).astype(np.int64) - np.arange(len(keys))
+        displaced = np.maximum.accumulate(room) - room
+        return bool((keys[1:] != keys[:-1]).all() and displaced.max() < _CROWD)
 
     @functools.cached_property
     def _slots(self) -> np.ndarray:
