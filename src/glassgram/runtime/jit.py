@@ -1,19 +1,37 @@
 """The decorators that turn plain loops into kernels."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any, TypeVar, cast
 
 import numba
+from numba.core.caching import FunctionCache
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 
+class _OptionalCache(FunctionCache):
+    """A cache only saves time, so a damaged file or a full disk costs a compilation and no more."""
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        try:
+            return super().load_overload(signature, context)
+        except Exception:  # Unpickling a damaged file can raise anything.
+            with suppress(OSError):
+                self.flush()
+            return None
+
+    def save_overload(self, signature: Any, compiled: Any) -> None:
+        with suppress(Exception):  # Saving reads the index first, so it meets the same damage.
+            super().save_overload(signature, compiled)
+
+
 def _compiled(function: Function, **options: Any) -> Function:
     options.update(nogil=True, error_model="numpy", no_cfunc_wrapper=True)
-    try:
-        return cast(Function, numba.njit(cache=True, **options)(function))
-    except RuntimeError:  # Neither the package nor HOME is writable, so nothing can be cached.
-        return cast(Function, numba.njit(**options)(function))
+    dispatcher = numba.njit(**options)(function)
+    with suppress(RuntimeError):  # Neither the package nor HOME is writable.
+        dispatcher._cache = _OptionalCache(function)
+    return cast(Function, dispatcher)
 
 
 def kernel(function: Function) -> Function:
