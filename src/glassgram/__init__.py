@@ -7,10 +7,19 @@ if TYPE_CHECKING:
     from glassgram.classifier import TextClassifier, load
     from glassgram.errors import GlassgramError
     from glassgram.explain.explanations import Explanations, SideBySide
+    from glassgram.interop.spark import predict_spark
     from glassgram.interop.torch_import import from_torch
 
 __version__ = "0.1.0"
-__all__ = ["Explanations", "GlassgramError", "SideBySide", "TextClassifier", "from_torch", "load"]
+__all__ = [
+    "Explanations",
+    "GlassgramError",
+    "SideBySide",
+    "TextClassifier",
+    "from_torch",
+    "load",
+    "predict_spark",
+]
 
 # Imported on first use, so that commands which only score never load scikit-learn.
 _HOMES = {
@@ -20,6 +29,7 @@ _HOMES = {
     "TextClassifier": "classifier",
     "from_torch": "interop.torch_import",
     "load": "classifier",
+    "predict_spark": "interop.spark",
 }
 
 

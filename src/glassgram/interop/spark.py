@@ -1,0 +1,94 @@
+"""Scoring a Spark DataFrame where its rows are."""
+
+import os
+from collections.abc import Iterable, Iterator
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+import pyarrow as pa
+
+from glassgram.errors import GlassgramError, check_count, listed
+from glassgram.explain.decisions import decisions, unused_names
+from glassgram.model.model import Model
+from glassgram.model.storage import load_model
+from glassgram.runtime.atomic import PathLike
+from glassgram.text.texts import Texts, as_texts
+
+if TYPE_CHECKING:
+    from pyspark.sql import DataFrame
+
+    from glassgram.classifier import TextClassifier
+
+_SIGNED = {"uint64": "int64"}  # Spark has no unsigned integers.
+
+
+def predict_spark(
+    dataframe: "DataFrame", model: "TextClassifier | PathLike", text: str = "text", reasons: int = 0
+) -> "DataFrame":
+    """`dataframe` with columns added: prediction, probability and that many `reasons`.
+
+    `model` is a fitted classifier, or a model file on the driver. A row whose `text` column is
+    null or has no token gets nulls.
+    """
+    position, n_reasons = _text_position(dataframe, text), check_count("reasons", reasons, least=0)
+    from pyspark.sql.pandas.types import from_arrow_type
+
+    trained = _as_model(model)
+    added = decisions(trained, Texts.of([""]), n_reasons, threads=1)
+    names = [*dataframe.columns, *unused_names((c.name for c in added), dataframe.columns)]
+    # mapInArrow finds columns by name, which fails on names that repeat or hold a dot.
+    numbered = dataframe.toDF(*map(str, range(len(dataframe.columns))))
+    schema = type(numbered.schema)(list(numbered.schema))
+    for column in added:
+        schema.add(str(len(schema)), from_arrow_type(_arrow_type(column.type, pa.string())))
+    shared = dataframe.sparkSession.sparkContext.broadcast(trained)
+    return numbered.mapInArrow(partial(_scored, shared, position, n_reasons), schema).toDF(*names)
+
+
+def _scored(
+    shared: Any, position: int, n_reasons: int, batches: Iterable[pa.RecordBatch]
+) -> Iterator[pa.RecordBatch]:
+    """Runs on a worker, which unpickles `shared.value` once and keeps it from task to task."""
+    for batch in batches:
+        strings = batch.column(position)
+        texts = as_texts(strings.fill_null("") if strings.null_count else strings, "a Spark batch")
+        # Spark already runs one task a core.
+        for column in decisions(shared.value, texts, n_reasons, threads=1):
+            values = pa.array(column.values, _arrow_type(column.type, strings.type))
+            batch = batch.append_column(str(batch.num_columns), values)
+        yield batch
+
+
+def _arrow_type(alias: str, string: pa.DataType) -> pa.DataType:
+    """`string` is the one of Arrow's string types that this Spark session exchanges."""
+    return string if alias == "string" else pa.type_for_alias(_SIGNED.get(alias, alias))
+
+
+def _text_position(dataframe: Any, text: str) -> int:
+    if not hasattr(dataframe, "mapInArrow"):
+        raise GlassgramError(
+            f"dataframe must be a Spark DataFrame, not {type(dataframe).__name__}. Use the "
+            'classifier\'s predict for other tables, or get Spark: pip install "glassgram[spark]"'
+        )
+    names, fields = dataframe.columns, dataframe.schema.fields
+    if names.count(text) != 1:
+        raise GlassgramError(
+            f"The DataFrame has {'several columns' if text in names else 'no column'} {text!r}. "
+            f"Its columns are {listed(names)}. Name one with text=."
+        )
+    strings = [field.name for field in fields if field.dataType.typeName() == "string"]
+    if text not in strings:
+        raise GlassgramError(
+            f"Column {text!r} holds {fields[names.index(text)].dataType.simpleString()}, not "
+            f"strings. Cast it, or name a string column with text= ({listed(strings) or 'none'})."
+        )
+    return int(names.index(text))
+
+
+def _as_model(model: Any) -> Model:
+    if isinstance(model, str | os.PathLike):
+        return load_model(model)
+    trained = getattr(model, "model_", None)
+    if not isinstance(trained, Model):
+        raise GlassgramError("model must be a fitted TextClassifier or the path of a model file.")
+    return trained
