@@ -1,4 +1,4 @@
-"""Reading JSON Lines. Cells keep their JSON types."""
+"""Reading JSON Lines, or one JSON array of objects. Cells keep their JSON types."""
 
 import json
 from collections.abc import Iterator
@@ -6,50 +6,49 @@ from typing import Any
 
 from glassgram.errors import GlassgramError
 from glassgram.files.source import Source
-from glassgram.files.table import Row, Table, batched
+from glassgram.files.table import Table, batched
+
+_FIX = 'Write one whole object a line, as in {"text": "Hello"}.'
+_DECODER = json.JSONDecoder(strict=False)
 
 
 def read_json_lines(source: Source) -> Table:
-    parts = _columns_then_rows(source)
-    columns = next(parts)
-    return Table(source.name, columns, batched(parts, len(columns), f"{source.name}, line"))
+    parts = _columns_then_batches(source)
+    return Table(source.name, next(parts), parts)
 
 
-def _columns_then_rows(source: Source) -> Iterator[Any]:
-    # Any line may bring a new key, so the columns take a pass of their own.
+def _columns_then_batches(source: Source) -> Iterator[Any]:
     with source.on_disk() as file:
+        array = next(filter(None, map(str.strip, file.lines())), "").startswith("[")
+        records, place = (_items, "item") if array else (_lines, "line")
+        # Any record may bring a new key, so the columns take a pass of their own.
         keys: dict[str, Any] = {}
-        for _, record, _ in _records(file):
+        for number, record, _ in records(file):
+            if not isinstance(record, dict):
+                raise GlassgramError(f"{file.name}, {place} {number} is not a JSON object. {_FIX}")
             keys |= record
         if not keys:
-            raise GlassgramError(f"{source.name} is empty. It needs one JSON object a line.")
-        columns = list(keys)
-        yield columns
-        yield from _rows(file, columns)
+            raise GlassgramError(f"{file.name} is empty. {_FIX}")
+        yield list(keys)
+        rows = ((n, [record.get(key) for key in keys], size) for n, record, size in records(file))
+        yield from batched(rows, len(keys), f"{file.name}, {place}")
 
 
-def _rows(source: Source, columns: list[str]) -> Iterator[Row]:
-    for number, record, size in _records(source):
-        yield number, [record.get(key) for key in columns], size
-
-
-def _records(source: Source) -> Iterator[tuple[int, dict[str, Any], int]]:
-    decode = json.JSONDecoder(strict=False).decode
+def _lines(source: Source) -> Iterator[tuple[int, Any, int]]:
     for number, line in enumerate(source.lines(), 1):
-        if line.isspace():
-            continue
-        try:
-            record = decode(line)
-        except (ValueError, RecursionError) as error:
-            fault = f"this is not JSON ({getattr(error, 'msg', error)})"
-            raise _refusal(source, number, fault) from None
-        if not isinstance(record, dict):
-            raise _refusal(source, number, "this is not a JSON object")
-        yield number, record, len(line)
+        if not line.isspace():
+            yield number, _parsed(line.rstrip(), source.name, number), len(line)
 
 
-def _refusal(source: Source, line: int, fault: str) -> GlassgramError:
-    return GlassgramError(
-        f'{source.name}, line {line}: {fault}. Write one whole object a line, as in {{"text": '
-        '"Hello"}.'
-    )
+def _items(source: Source) -> Iterator[tuple[int, Any, int]]:
+    text = "".join(source.lines())
+    items = _parsed(text, source.name, 1)
+    return ((number, item, len(text) // len(items)) for number, item in enumerate(items, 1))
+
+
+def _parsed(text: str, name: str, first_line: int) -> Any:
+    try:
+        return _DECODER.decode(text)
+    except (ValueError, RecursionError) as error:
+        line, fault = first_line + getattr(error, "lineno", 1) - 1, getattr(error, "msg", error)
+        raise GlassgramError(f"{name}, line {line}: this is not JSON ({fault}). {_FIX}") from None

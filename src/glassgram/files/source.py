@@ -11,7 +11,7 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
 from itertools import chain
 from pathlib import Path
-from typing import IO, Any
+from typing import Any
 
 import webencodings
 
@@ -34,7 +34,7 @@ class Source:
         return self.path.suffix.lower() == ".gz"
 
     @contextmanager
-    def stream(self) -> Iterator[IO[bytes]]:
+    def stream(self) -> Iterator[Any]:
         with ExitStack() as stack:
             piped = str(self.path) == "-"
             file: Any = sys.stdin.buffer if piped else stack.enter_context(self.path.open("rb"))

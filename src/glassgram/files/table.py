@@ -35,7 +35,7 @@ class Batch(NamedTuple):
         cells = enumerate(as_list(self.columns[column]))
         texts = Texts.of(c if type(c) is str else self._text(row, c) for row, c in cells)
         for row in np.flatnonzero(np.diff(texts.offsets) > limits.DOCUMENT_BYTES):
-            raise too_long(self.place(row))
+            raise too_long(self.place(int(row)))
         return texts
 
     def _text(self, row: int, cell: Any) -> str:
