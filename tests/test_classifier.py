@@ -191,3 +191,9 @@ def test_a_bad_parameter_is_named_at_fit(name, value):
     classifier = small(**{name: value})
     with pytest.raises(GlassgramError, match=name):
         classifier.fit(TEXTS, LABELS)
+
+
+@pytest.mark.parametrize("parameters", [{"zzz": 1}, {"class_weight": {}}, 7])
+def test_unusable_recorded_parameters_are_refused(binary, parameters):
+    with pytest.raises(GlassgramError, match="parameters are damaged"):
+        TextClassifier.from_model(replace(binary.model_, record={"parameters": parameters}))

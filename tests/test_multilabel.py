@@ -68,7 +68,9 @@ def test_each_label_is_explained_exactly(multilabel, method):
 def test_regions_merging_and_reloading(tmp_path):
     texts, labels = tagged(600)
     network = TextClassifier(**SMALL, hidden=(24,)).fit(texts, labels)
-    assert network.regions(texts, labels).table["global_auc"][0] > 0.9
+    table = network.regions(texts, labels).table
+    overall = np.average(table["local_accuracy"], weights=table["count"])
+    assert overall == pytest.approx(network.score(texts, labels))
     merged = network.merge_regions(texts, labels, n_regions=2)
     assert merged.score(texts, labels) > 0.9
     merged.save(tmp_path / "model")

@@ -10,7 +10,7 @@ from sklearn.base import BaseEstimator, ClassifierMixin, TransformerMixin, clone
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from glassgram.errors import check_count
+from glassgram.errors import GlassgramError, check_count
 from glassgram.model.model import Model
 from glassgram.model.storage import load_model, save_model
 from glassgram.runtime.atomic import PathLike
@@ -339,7 +339,13 @@ class TextClassifier(ClassifierMixin, TransformerMixin, BaseEstimator):
     @classmethod
     def from_model(cls, model: Model) -> "TextClassifier":
         """A fitted estimator around a model, with the parameters that the model records."""
-        classifier = cls(**from_record(model.record.get("parameters", {})))
+        try:
+            classifier = cls(**from_record(model.record.get("parameters", {})))
+        except (TypeError, KeyError, ValueError, AttributeError) as error:
+            raise GlassgramError(
+                f"The model's parameters are damaged or from a newer glassgram ({error}). "
+                "Upgrade glassgram, or train it again."
+            ) from None
         classifier.model_ = model
         return classifier
 

@@ -61,6 +61,7 @@ def trained(job: Job, recipe: Recipe = RECIPE) -> tuple[Model, NetworkHead]:
     pretrained = None if settings.vectors is None else load_pretrained(settings.vectors)
     frequent = frequent_words(texts, settings.max_tokens, settings.threads)
     words = starting_vectors(frequent, pretrained, settings.dimension, rng)
+    settings.layout.check_table(len(words.vocabulary))
     encoder = Encoder(words.vocabulary, settings.max_tokens)
     corpus = encoder.corpus(texts, settings.threads)
     if not corpus.rows.any():
