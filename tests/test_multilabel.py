@@ -72,7 +72,7 @@ def test_regions_merging_and_reloading(tmp_path):
     overall = np.average(table["local_accuracy"], weights=table["count"])
     assert overall == pytest.approx(network.score(texts, labels))
     merged = network.merge_regions(texts, labels, n_regions=2)
-    assert merged.score(texts, labels) > 0.9
+    assert merged.score(texts, labels) > network.score(texts, labels) - 0.02
     merged.save(tmp_path / "model")
     again = load(tmp_path / "model")
     assert np.array_equal(again.thresholds_, network.thresholds_)

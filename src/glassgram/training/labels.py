@@ -58,7 +58,7 @@ def _column_or_matrix(
     """(the column, None), or (its columns' names if it has any, the indicator matrix)."""
     if hasattr(labels, "toarray"):
         labels = labels.astype(bool).toarray()
-    shape = getattr(labels, "shape", ())
+    shape: tuple[int, ...] = getattr(labels, "shape", ())
     if len(shape) == 2 and shape[1] > 1:
         check_length("labels", shape[0], n_documents)
         matrix = np.asarray(labels)
