@@ -27,9 +27,11 @@ if TYPE_CHECKING:
     import pandas as pd
 
     from glassgram.diagnostics.filters import FilterProfiles
+    from glassgram.diagnostics.routing import Routing
     from glassgram.explain.explanations import Explanations
     from glassgram.interop.torch_export import TextCNN
     from glassgram.regions.unwrapping import Regions
+    from glassgram.report.assembly import Report
 
 
 class TextClassifier(ClassifierMixin, TransformerMixin, BaseEstimator):
@@ -60,6 +62,8 @@ class TextClassifier(ClassifierMixin, TransformerMixin, BaseEstimator):
         Passes over the data. None chooses by the data's size.
     max_tokens : int or None
         Read only this many tokens of each document. None reads them all.
+    ignore : list or None
+        Words, phrases and patterns (compiled, or as "re:...") to read past, as if they were absent.
     class_weight : dict, "balanced" or None
         A weight for each label, or weights that make the classes count equally.
     validation_fraction : float
@@ -96,6 +100,7 @@ class TextClassifier(ClassifierMixin, TransformerMixin, BaseEstimator):
         max_regions: int | None = None,
         epochs: int | None = None,
         max_tokens: int | None = None,
+        ignore: Sequence[Any] | None = None,
         class_weight: Mapping[Any, float] | str | None = None,
         validation_fraction: float = 0.1,
         random_state: Any = None,
@@ -114,6 +119,7 @@ class TextClassifier(ClassifierMixin, TransformerMixin, BaseEstimator):
         self.max_regions = max_regions
         self.epochs = epochs
         self.max_tokens = max_tokens
+        self.ignore = ignore
         self.class_weight = class_weight
         self.validation_fraction = validation_fraction
         self.random_state = random_state
@@ -267,6 +273,58 @@ class TextClassifier(ClassifierMixin, TransformerMixin, BaseEstimator):
         from glassgram.interop.torch_export import to_torch
 
         return to_torch(self._model)
+
+    def without(self, words: Any) -> "TextClassifier":
+        """A new classifier that ignores these words, phrases and patterns, with no retraining."""
+        fixed = self._around(self._model.without(words))
+        fixed.ignore = fixed.model_.encoder.ignored.entries
+        return fixed
+
+    def compare(self, other: "TextClassifier", texts: Any, labels: Any = None) -> "pd.DataFrame":
+        """This classifier and another, such as one from `without`, as before and after."""
+        from glassgram.diagnostics.comparison import before_and_after
+
+        texts = as_texts(texts)
+        examples = None if labels is None else self._examples(labels, len(texts))
+        return before_and_after(self._model, other._model, texts, examples, self._threads)
+
+    def routing(self, texts: Any, labels: Any, *, accuracy: float = 0.95) -> "Routing":
+        """The confidence threshold that reaches `accuracy` on these unseen documents."""
+        from glassgram.diagnostics.routing import routing
+
+        texts = as_texts(texts)
+        return routing(self._scores(texts), self._examples(labels, len(texts)), accuracy)
+
+    def review(self, texts: Any, *, below: float = 0.0) -> list[str | None]:
+        """Why a person should look at each document, or None: "no text", "mostly unknown words",
+        or "low confidence" if that is `below` a threshold, such as one from `routing`."""
+        from glassgram.explain.decisions import decisions
+
+        return decisions(self._model, as_texts(texts), 0, self._threads, below)[2].values
+
+    def report(
+        self,
+        texts: Any,
+        labels: Any,
+        *,
+        training: Any = None,
+        newer: Any = None,
+        slices: Any = None,
+        target_accuracy: float = 0.95,
+        include_text: bool = True,
+    ) -> "Report":
+        """A validation report on documents that the model was not trained on.
+
+        `training` is the pair of training texts and labels, for the challenger and near-duplicates.
+        `newer` is later text, for drift. `slices` is a dict or table of columns to compare by.
+        Without `include_text`, the report holds no document's text.
+        """
+        from glassgram.report.assembly import report
+
+        return report(
+            self._model, texts, labels, training, newer, slices, target_accuracy, include_text,
+            self._threads,
+        )  # fmt: skip
 
     def regions(self, texts: Any, labels: Any = None) -> "Regions":
         """Unwrap the head: the regions that these documents fall in, and their linear models."""

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, overload
 import numpy as np
 
 from glassgram.errors import GlassgramError, check_choice, check_count
+from glassgram.explain.codes import CodeBook, CodedReasons, coded_reasons
 from glassgram.explain.highlight import Highlight, highlight
 from glassgram.explain.reasons import choose_reasons
 from glassgram.explain.rules import by_dimension
@@ -76,6 +77,10 @@ class Explanations:
             return choose_reasons(words, phrases, *limits)
 
         return joined(in_parallel(choose, self.texts.blocks(_REASON_BLOCK_BYTES), self.threads))
+
+    def reason_codes(self, codes: Any, k: int = 4) -> CodedReasons:
+        """Each document's `k` strongest codes, given a dict or table of phrases and their codes."""
+        return coded_reasons(self, CodeBook.of(codes), check_count("The number of codes", k))
 
     def locate(self, spans: Spans) -> Located:
         return locate(spans, self.word_columns, self.texts)

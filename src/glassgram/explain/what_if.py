@@ -13,6 +13,7 @@ from glassgram.explain.leave_one_out import deletion_effects
 from glassgram.explain.ordering import deletion_order
 from glassgram.explain.spans import locate
 from glassgram.model.model import Model
+from glassgram.text.ignored import occurrences, phrase_keys
 from glassgram.text.texts import Texts, as_texts
 from glassgram.text.tokeniser import tokenise
 
@@ -105,21 +106,15 @@ def _edits(text: str, edit: Any) -> list[Edit]:
 def _occurrences(text: str, phrase: str, replacement: str) -> list[Edit]:
     """Wherever the text has the phrase's tokens, so "not" does not match "nothing"."""
     texts = Texts.of([text])
-    tokens, wanted = tokenise(texts), tokenise(Texts.of([phrase])).keys
-    firsts = [
-        first
-        for first in np.flatnonzero(np.isin(tokens.keys, wanted[:1]))
-        if np.array_equal(tokens.keys[first : first + len(wanted)], wanted)
-    ]
-    if not firsts:
+    tokens, phrases = tokenise(texts), [keys for keys in phrase_keys([phrase]) if len(keys)]
+    found = [positions for _, group in occurrences(tokens, phrases) for positions in group]
+    if not found:
         raise GlassgramError(f"The text does not contain {phrase!r} as whole words.")
     code_points = np.concatenate([[0], np.cumsum(texts.data & 0xC0 != 0x80)]).tolist()
     edits: list[Edit] = []
-    for first in firsts:
-        start, end = (
-            code_points[tokens.starts[first]],
-            code_points[tokens.ends[first + len(wanted) - 1]],
-        )
+    for positions in found:
+        start = code_points[tokens.starts[positions[0]]]
+        end = code_points[tokens.ends[positions[-1]]]
         if not edits or start >= edits[-1].end:
             edits.append(Edit(start, end, replacement))
     return edits

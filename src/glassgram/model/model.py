@@ -1,7 +1,7 @@
 """A trained model and its one forward pass."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
@@ -11,6 +11,7 @@ from glassgram.model.merged import Head
 from glassgram.model.task import Task
 from glassgram.runtime.threads import in_parallel
 from glassgram.text.encoder import Corpus, Encoder, sums_by_document
+from glassgram.text.ignored import Ignored
 from glassgram.text.texts import Texts
 from glassgram.text.tokeniser import Tokens
 
@@ -56,6 +57,16 @@ class Model:
             return use(Reading(block, tokens, corpus, pooled, self.encoder.unknown_row))
 
         return in_parallel(read_block, texts.blocks(), threads)
+
+    def without(self, words: Any) -> "Model":
+        """The model that also ignores these words and patterns. Its record says which were not
+        ignored in training, and loses the held-out figures, which no longer hold."""
+        added = Ignored.of(words, "words").entries
+        ignored = Ignored.of([*self.encoder.ignored.entries, *added])
+        record = {name: value for name, value in self.record.items() if name != "held_out"}
+        record["without"] = sorted({*record.get("without", []), *added})
+        record["parameters"] = record.get("parameters", {}) | {"ignore": list(ignored.entries)}
+        return replace(self, encoder=replace(self.encoder, ignored=ignored), record=record)
 
     def activations(self, texts: Texts, threads: int) -> np.ndarray:
         """θ: documents × filters."""

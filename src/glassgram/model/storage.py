@@ -19,6 +19,7 @@ from glassgram.model.model import Model
 from glassgram.model.task import Task
 from glassgram.runtime.atomic import PathLike, whole_file
 from glassgram.text.encoder import Encoder
+from glassgram.text.ignored import Ignored
 from glassgram.text.texts import Texts
 from glassgram.text.tokeniser import TOKENISER_VERSION
 from glassgram.text.vocabulary import Vocabulary
@@ -99,6 +100,8 @@ def _taken_apart(model: Model) -> tuple[dict[str, Any], Tensors]:
         "class_dtype": model.task.classes.dtype.name,
         "record": model.record,
     }
+    if model.encoder.ignored.entries:
+        description["ignore"] = model.encoder.ignored.entries
     if not bank.layout.hanging:
         description["hanging"] = False
     if model.encoder.unknown_row:
@@ -169,6 +172,7 @@ def _encoder(description: dict[str, Any], vocabulary: Vocabulary) -> Encoder:
         vocabulary,
         None if max_tokens is None else check_count("max_tokens", max_tokens, most=2**31),
         check_count("unknown_row", unknown_row, least=0, most=len(vocabulary)),
+        Ignored.of(description.get("ignore")),
     )
 
 

@@ -62,6 +62,15 @@ class Task:
         """Each document's class, or with several labels a boolean documents × labels."""
         return self.top(scores) if self.thresholds is None else sigmoid(scores) >= self.thresholds
 
+    def confidence(self, scores: np.ndarray) -> np.ndarray:
+        """The probability that each prediction is right; with several labels, in all of them."""
+        probabilities = self.probabilities(scores)
+        if not self.multilabel:
+            return np.asarray(probabilities.max(axis=1))
+        return np.asarray(
+            np.where(self.decide(scores), probabilities, 1 - probabilities).prod(axis=1)
+        )
+
     def named(self, decisions: np.ndarray) -> list[Any]:
         """Each document's label, or its list of labels, from what `decide` gives."""
         if self.multilabel:

@@ -6,8 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from glassgram.runtime.threads import in_parallel
+from glassgram.text.ignored import NOTHING, Ignored
 from glassgram.text.texts import Texts
-from glassgram.text.tokeniser import Tokens, tokenise
+from glassgram.text.tokeniser import Tokens
 from glassgram.text.vocabulary import Vocabulary
 
 
@@ -25,9 +26,10 @@ class Encoder:
     # Row 0 also lies beyond a document's ends, so it must be zero. An imported network that has
     # a vector for unknown tokens keeps it in another row.
     unknown_row: int = 0
+    ignored: Ignored = NOTHING
 
     def encode(self, texts: Texts) -> tuple[Tokens, Corpus]:
-        tokens = tokenise(texts, self.max_tokens)
+        tokens = self.ignored.tokens(texts, self.max_tokens)
         rows = self.vocabulary.rows(tokens.keys)
         if self.unknown_row:
             rows[rows == 0] = self.unknown_row

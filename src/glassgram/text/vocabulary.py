@@ -7,8 +7,9 @@ import numpy as np
 
 from glassgram.runtime.jit import inlined, kernel
 from glassgram.runtime.threads import in_parallel
+from glassgram.text.ignored import NOTHING, Ignored
 from glassgram.text.texts import Texts
-from glassgram.text.tokeniser import spelling, tokenise
+from glassgram.text.tokeniser import spelling
 
 # A rarer word may be a customer's name, and could not be learned anyway.
 MIN_DOCUMENTS = 3
@@ -42,12 +43,14 @@ class Vocabulary:
         return _index(self.keys, 4)
 
 
-def frequent_words(texts: Texts, max_tokens: int | None, threads: int) -> Vocabulary:
+def frequent_words(
+    texts: Texts, max_tokens: int | None, threads: int, ignored: Ignored = NOTHING
+) -> Vocabulary:
     """The words of at least `MIN_DOCUMENTS` documents, the most widespread first."""
 
     def count(block: slice) -> tuple[np.ndarray, ...]:
         part = texts.part(block)
-        tokens = tokenise(part, max_tokens)
+        tokens = ignored.tokens(part, max_tokens)
         firsts = _find(tokens.keys, _index(tokens.keys, 1), tokens.keys)
         counts = np.zeros(len(firsts) + 1, np.int32)
         _count_documents(firsts, tokens.offsets, counts, np.zeros_like(counts))

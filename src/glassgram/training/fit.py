@@ -59,10 +59,10 @@ def trained(job: Job, recipe: Recipe = RECIPE) -> tuple[Model, NetworkHead]:
     """A model that is not yet calibrated, and its head."""
     texts, examples, settings, rng = job.texts, job.examples, job.settings, job.rng
     pretrained = None if settings.vectors is None else load_pretrained(settings.vectors)
-    frequent = frequent_words(texts, settings.max_tokens, settings.threads)
+    frequent = frequent_words(texts, settings.max_tokens, settings.threads, settings.ignored)
     words = starting_vectors(frequent, pretrained, settings.dimension, rng)
     settings.layout.check_table(len(words.vocabulary))
-    encoder = Encoder(words.vocabulary, settings.max_tokens)
+    encoder = Encoder(words.vocabulary, settings.max_tokens, ignored=settings.ignored)
     corpus = encoder.corpus(texts, settings.threads)
     if not corpus.rows.any():
         raise GlassgramError("The texts are empty or hold no known word. Check the text column.")

@@ -6,12 +6,16 @@ from typing import Any
 
 import numpy as np
 
+from glassgram.text.ignored import Ignored
+
 
 def to_record(parameters: Mapping[str, Any], seed: int) -> dict[str, Any]:
     """A random generator cannot be written down, so the seed that it gave stands in for it."""
     plain = dict(parameters)
     if isinstance(plain["random_state"], np.random.RandomState | np.random.Generator):
         plain["random_state"] = seed
+    if plain["ignore"] is not None:
+        plain["ignore"] = Ignored.of(plain["ignore"]).entries
     return {name: _plain(value) for name, value in plain.items()}
 
 

@@ -14,6 +14,7 @@ from glassgram import limits
 from glassgram.errors import GlassgramError, check_choice, check_count
 from glassgram.model.filters import Layout
 from glassgram.runtime.threads import thread_count
+from glassgram.text.ignored import Ignored
 from glassgram.training.penalty import SIDES, Penalty
 
 
@@ -30,6 +31,7 @@ class Settings:
     max_regions: int | None
     epochs: int | None
     max_tokens: int | None
+    ignored: Ignored
     class_weight: Mapping[Any, float] | str | None
     validation_fraction: float
     seed: int
@@ -56,6 +58,7 @@ class Settings:
             max_regions=_optional_count("max_regions", given["max_regions"]),
             epochs=_optional_count("epochs", given["epochs"]),
             max_tokens=_optional_count("max_tokens", given["max_tokens"]),
+            ignored=Ignored.of(given["ignore"]),
             class_weight=given["class_weight"],
             validation_fraction=check_amount(
                 "validation_fraction", given["validation_fraction"], below=1
