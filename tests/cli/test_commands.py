@@ -20,7 +20,14 @@ def test_train_then_predict_with_remembered_columns(run, table, name):
     assert float(re.search(r"Held-out accuracy: ([\d.]+)%", trained.out)[1]) > 90
     assert re.search(r"billing .*(twice|refund|invoice)", trained.out)
     result = pd.read_csv(io.StringIO(run("predict", "m", name).out))
-    assert list(result.columns) == ["id", "Complaint", "Team", "prediction", "probability"]
+    assert list(result.columns) == [
+        "id",
+        "Complaint",
+        "Team",
+        "prediction",
+        "probability",
+        "review",
+    ]
     assert result["prediction"].tolist() == load("m").predict(table["Complaint"]).tolist()
     np.testing.assert_allclose(
         result["probability"], load("m").predict_proba(table["Complaint"]).max(1)

@@ -79,7 +79,7 @@ def test_other_columns_pass_through_and_keep_their_names(spark, binary):
         "timestamp'2020-03-29 01:30:00.000001' AS moment", "date'1500-01-01' AS day",
     )  # fmt: skip
     scored = predict_spark(table, binary, text="the.text")
-    assert scored.columns == [*table.columns, "prediction_2", "probability"]
+    assert scored.columns == [*table.columns, "prediction_2", "probability", "review"]
     assert scored.schema.fields[:-2] == table.schema.fields
     assert scored.collect()[0][:-1] == (*table.collect()[0], "positive")
 

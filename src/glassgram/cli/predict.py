@@ -1,5 +1,6 @@
 """`glassgram predict`."""
 
+from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -38,6 +39,13 @@ def predict(
     reasons: Annotated[
         int, Option(metavar="K", min=0, max=100, help="Add the K strongest reasons for each row.")
     ] = 0,
+    codes: Annotated[
+        Path | None,
+        Option(metavar="FILE", help="A table of phrase and code: give reasons in these codes."),
+    ] = None,
+    review_below: Annotated[
+        float, Option(metavar="P", help="Flag rows of lower confidence; `route` finds a threshold.")
+    ] = 0.0,
     text: TextColumn = None,
     encoding: Encoding = None,
     sheet: Sheet = None,
@@ -45,23 +53,24 @@ def predict(
     n_jobs: Jobs = -1,
 ) -> None:
     """Write the table again, with each row's prediction and probability."""
-    from glassgram.explain.decisions import Column, decisions, unused_names
+    from glassgram.explain.decisions import NO_TEXT, Column, decisions, unused_names
+    from glassgram.files.codes import read_codes
     from glassgram.files.writing import check_output, table_ending, write_table
     from glassgram.model.storage import load_model
     from glassgram.runtime.threads import thread_count
 
-    check_output(out, data, model_file)
+    check_output(out, data, model_file, codes)
     table_ending(out)
     model, threads = load_model(model_file), thread_count(n_jobs)
+    book = None if codes is None else read_codes(codes)
     table, text_at = open_data(data, text, model, encoding, sheet, format)
-    most_rows = _VALUES_AT_ONCE // (len(model.task.classes) + 2 * reasons)
-    without_text = 0
+    most_rows = _VALUES_AT_ONCE // (len(model.task.classes) + 3 * reasons)
+    flags: Counter[str | None] = Counter()
 
     def batches() -> Iterator[list[Column]]:
-        nonlocal without_text
         for batch in _at_most(most_rows, table.batches):
-            added = decisions(model, batch.texts(text_at), reasons, threads)
-            without_text += added[0].values.count(None)
+            added = decisions(model, batch.texts(text_at), reasons, threads, review_below, book)
+            flags.update(added[2].values)
             names = unused_names([column.name for column in added], table.columns)
             kept = [Column(n, "", c) for n, c in zip(table.columns, batch.columns, strict=True)]
             yield kept + [column._replace(name=n) for n, column in zip(names, added, strict=True)]
@@ -69,8 +78,11 @@ def predict(
 
     with progress("Predicted", out is None) as advance:
         write_table(batches(), out)
-    if without_text:
-        say(f"No prediction for {counted(without_text, 'row')} without text.")
+    for flag, count in flags.items():
+        if flag == NO_TEXT:
+            say(f"No prediction for {counted(count, 'row')} without text.")
+        elif flag:
+            say(f"Flagged {counted(count, 'row')} for review: {flag}.")
 
 
 def _at_most(rows: int, batches: Iterator["Batch"]) -> Iterator["Batch"]:

@@ -40,7 +40,7 @@ class Evidence:
 
     @functools.cached_property
     def sample(self) -> np.ndarray:
-        """Ascending positions of the documents that costly checks use: all, unless there are many."""
+        """Ascending positions of the documents that costly checks use: all, unless many."""
         order = np.random.default_rng(self.seed).permutation(len(self.texts))[:_SAMPLE_DOCUMENTS]
         fitting = np.searchsorted(np.diff(self.texts.offsets)[order].cumsum(), _SAMPLE_BYTES)
         return np.sort(order[: fitting + 1])

@@ -1,15 +1,20 @@
 """The columns that scoring adds to a user's table, on the command line and in Spark alike."""
 
+import numbers
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from glassgram.errors import GlassgramError
+from glassgram.explain.codes import CodeBook, coded_reasons
 from glassgram.explain.explanations import Explanations
 from glassgram.explain.methods import explain, explain_predicted
 from glassgram.model.model import Model, Reading
 from glassgram.text.texts import Texts
 
+NO_TEXT, UNKNOWN_WORDS, UNSURE = "no text", "mostly unknown words", "low confidence"
+_CODES = 4  # Unless a number of reasons is given.
 _ARROW_TYPES = {"b": "bool", "i": "int64", "u": "uint64", "f": "float64", "O": "string"}
 
 
@@ -19,26 +24,52 @@ class Column(NamedTuple):
     values: list[Any]  # None where there is nothing to say.
 
 
-def decisions(model: Model, texts: Texts, n_reasons: int, threads: int) -> list[Column]:
-    """prediction, probability, and the strongest reasons for the prediction.
+def decisions(
+    model: Model,
+    texts: Texts,
+    n_reasons: int,
+    threads: int,
+    review_below: float = 0.0,
+    book: CodeBook | None = None,
+) -> list[Column]:
+    """prediction, probability and review; then the strongest reasons, in `book`'s codes if given.
 
     A document without a single token gets no prediction: it would be a guess.
     """
+    if not isinstance(review_below, numbers.Real) or not 0 <= float(review_below) <= 1:
+        raise GlassgramError(f"The threshold for review must be from 0 to 1, not {review_below!r}.")
+
+    def score(reading: Reading) -> tuple[np.ndarray, ...]:
+        filled = np.diff(reading.corpus.offsets) > 0
+        return model.head.scores(reading.activations), filled, reading.unknown_word_share()
+
     task = model.task
-    if n_reasons and not task.multilabel:
-        explained = explain(model, texts, threads=threads)
-        filled = np.diff(explained.word_columns.offsets) > 0
-        best = _best(explained.target, explained.probability, filled)
-        return best + _reasons(explained, n_reasons)
-
-    def score(reading: Reading) -> tuple[np.ndarray, np.ndarray]:
-        return model.head.scores(reading.activations), np.diff(reading.corpus.offsets) > 0
-
-    scores, filled = map(np.concatenate, zip(*model.read(texts, score, threads), strict=True))
-    if not task.multilabel:
-        return _best(task.classes[task.top(scores)], task.probabilities(scores).max(axis=1), filled)
-    columns = _every_label(model, scores, filled)
-    return columns + (_reasons_by_label(model, texts, n_reasons, threads) if n_reasons else [])
+    scores, filled, unknown = map(
+        np.concatenate, zip(*model.read(texts, score, threads), strict=True)
+    )
+    doubts = [~filled, unknown > 0.5, task.confidence(scores) < review_below]
+    flags = np.select(doubts, [NO_TEXT, UNKNOWN_WORDS, UNSURE], "")
+    labels, probabilities = _labels(model, scores), task.probabilities(scores)
+    columns = [
+        Column("prediction", _ARROW_TYPES[labels.dtype.kind], _where(filled, labels)),
+        Column("probability", "float64", _where(filled, probabilities.max(axis=1))),
+        Column("review", "string", _where(flags != "", flags)),
+    ]
+    if task.multilabel:
+        pairs = zip(task.classes, probabilities.T, strict=True)
+        columns += [Column(f"probability_{c}", "float64", _where(filled, p)) for c, p in pairs]
+    n_reasons = n_reasons or (0 if book is None else _CODES)
+    if not n_reasons:
+        return columns
+    if task.multilabel:
+        documents, explained = explain_predicted(model, texts, threads=threads)
+        reasons = _reasons(explained, n_reasons, book)
+        return columns + [
+            _by_label(c, documents, explained.target, len(texts))
+            for c in reasons
+            if c.type == "string"
+        ]
+    return columns + _reasons(explain(model, texts, threads=threads), n_reasons, book)
 
 
 def unused_names(wanted: Iterable[str], taken: Iterable[str]) -> list[str]:
@@ -54,46 +85,52 @@ def unused_names(wanted: Iterable[str], taken: Iterable[str]) -> list[str]:
     return names
 
 
-def _best(labels: np.ndarray, probability: np.ndarray, filled: np.ndarray) -> list[Column]:
-    return [
-        Column("prediction", _ARROW_TYPES[labels.dtype.kind], _where(filled, labels)),
-        Column("probability", "float64", _where(filled, probability)),
-    ]
-
-
-def _reasons(explained: Explanations, n_reasons: int) -> list[Column]:
-    reasons, columns = explained.reason_columns(n_reasons, "for"), []
-    quotes = np.array([*explained.locate(reasons).text, None], object)
-    values = np.array([*reasons.values.tolist(), None], object)
-    for rank in range(n_reasons):
-        at = reasons.offsets[:-1] + rank
-        at[at >= reasons.offsets[1:]] = -1
-        columns.append(Column(f"reason_{rank + 1}", "string", quotes[at].tolist()))
-        columns.append(Column(f"reason_{rank + 1}_contribution", "float64", values[at].tolist()))
-    return columns
-
-
-def _every_label(model: Model, scores: np.ndarray, filled: np.ndarray) -> list[Column]:
+def _labels(model: Model, scores: np.ndarray) -> np.ndarray:
     task, separator = model.task, str(model.record.get("label_separator") or "|")
-    joined = [separator.join(map(str, labels)) for labels in task.named(task.decide(scores))]
-    probabilities = task.probabilities(scores)
-    columns = _best(np.array(joined, object), probabilities.max(axis=1), filled)
-    return columns + [
-        Column(f"probability_{label}", "float64", _where(filled, column))
-        for label, column in zip(task.classes, probabilities.T, strict=True)
-    ]
+    if not task.multilabel:
+        return task.classes[task.top(scores)]
+    return np.array(
+        [separator.join(map(str, row)) for row in task.named(task.decide(scores))], object
+    )
 
 
-def _reasons_by_label(model: Model, texts: Texts, n_reasons: int, threads: int) -> list[Column]:
-    """A cell holds that rank's reason for each predicted label, as "label: quotation"."""
-    documents, explained = explain_predicted(model, texts, threads=threads)
+def _reasons(explained: Explanations, most: int, book: CodeBook | None) -> list[Column]:
+    if book is None:
+        spans = explained.reason_columns(most, "for")
+        found = explained.locate(spans)
+        return _ranked(
+            spans.offsets, most, {"reason_{}": list(found.text)}, "reason", found.contribution
+        )
+    offsets, codes, quotations, unmapped = coded_reasons(explained, book, most)
+    strings = {"code_{}": codes.tolist(), "code_{}_quotation": list(quotations.text)}
+    filled = np.diff(explained.word_columns.offsets) > 0
+    share = Column("unmapped_share", "float64", _where(filled, unmapped))
+    return [*_ranked(offsets, most, strings, "code", quotations.contribution), share]
+
+
+def _ranked(
+    offsets: np.ndarray, most: int, strings: dict[str, list[str]], noun: str, values: np.ndarray
+) -> list[Column]:
+    """From rows grouped by document to a set of columns for each rank."""
+    fields = [(name, "string", np.array([*cells, None], object)) for name, cells in strings.items()]
+    fields.append(
+        (noun + "_{}_contribution", "float64", np.array([*values.tolist(), None], object))
+    )
     columns = []
-    for column in _reasons(explained, n_reasons)[::2]:
-        cells: list[list[str]] = [[] for _ in range(len(texts))]
-        for document, label, quote in zip(documents, explained.target, column.values, strict=True):
-            cells[document] += [f"{label}: {quote}"] * (quote is not None)
-        columns.append(column._replace(values=[" | ".join(cell) or None for cell in cells]))
+    for rank in range(most):
+        at = np.where(offsets[:-1] + rank < offsets[1:], offsets[:-1] + rank, -1)
+        columns += [
+            Column(name.format(rank + 1), kind, cells[at].tolist()) for name, kind, cells in fields
+        ]
     return columns
+
+
+def _by_label(column: Column, documents: np.ndarray, labels: np.ndarray, count: int) -> Column:
+    """One cell a document, with a "label: value" for each of its predicted labels."""
+    cells: list[list[str]] = [[] for _ in range(count)]
+    for document, label, value in zip(documents, labels, column.values, strict=True):
+        cells[document] += [f"{label}: {value}"] * (value is not None)
+    return column._replace(values=[" | ".join(cell) or None for cell in cells])
 
 
 def _where(filled: np.ndarray, values: np.ndarray) -> list[Any]:

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 import pyarrow as pa
 
 from glassgram.errors import GlassgramError, check_count, listed
+from glassgram.explain.codes import CodeBook
 from glassgram.explain.decisions import decisions, unused_names
 from glassgram.model.model import Model
 from glassgram.model.storage import load_model
@@ -23,9 +24,15 @@ _SIGNED = {"uint64": "int64"}  # Spark has no unsigned integers.
 
 
 def predict_spark(
-    dataframe: "DataFrame", model: "TextClassifier | PathLike", text: str = "text", reasons: int = 0
+    dataframe: "DataFrame",
+    model: "TextClassifier | PathLike",
+    text: str = "text",
+    reasons: int = 0,
+    review_below: float = 0.0,
+    codes: Any = None,
 ) -> "DataFrame":
-    """`dataframe` with columns added: prediction, probability and that many `reasons`.
+    """`dataframe` with columns added: prediction, probability, review and that many `reasons`,
+    which are given in `codes` if there are any.
 
     `model` is a fitted classifier, or a model file on the driver. A row whose `text` column is
     null or has no token gets nulls.
@@ -34,7 +41,12 @@ def predict_spark(
     from pyspark.sql.pandas.types import from_arrow_type
 
     trained = _as_model(model)
-    added = decisions(trained, Texts.of([""]), n_reasons, threads=1)
+    book = None if codes is None else CodeBook.of(codes)
+    # Spark already runs one task a core.
+    decide = partial(
+        decisions, n_reasons=n_reasons, threads=1, review_below=review_below, book=book
+    )
+    added = decide(trained, Texts.of([""]))
     names = [*dataframe.columns, *unused_names((c.name for c in added), dataframe.columns)]
     # mapInArrow finds columns by name, which fails on names that repeat or hold a dot.
     numbered = dataframe.toDF(*map(str, range(len(dataframe.columns))))
@@ -42,18 +54,17 @@ def predict_spark(
     for column in added:
         schema.add(str(len(schema)), from_arrow_type(_arrow_type(column.type, pa.string())))
     shared = dataframe.sparkSession.sparkContext.broadcast(trained)
-    return numbered.mapInArrow(partial(_scored, shared, position, n_reasons), schema).toDF(*names)
+    return numbered.mapInArrow(partial(_scored, shared, position, decide), schema).toDF(*names)
 
 
 def _scored(
-    shared: Any, position: int, n_reasons: int, batches: Iterable[pa.RecordBatch]
+    shared: Any, position: int, decide: Any, batches: Iterable[pa.RecordBatch]
 ) -> Iterator[pa.RecordBatch]:
     """Runs on a worker, which unpickles `shared.value` once and keeps it from task to task."""
     for batch in batches:
         strings = batch.column(position)
         texts = as_texts(strings.fill_null("") if strings.null_count else strings, "a Spark batch")
-        # Spark already runs one task a core.
-        for column in decisions(shared.value, texts, n_reasons, threads=1):
+        for column in decide(shared.value, texts):
             values = pa.array(column.values, _arrow_type(column.type, strings.type))
             batch = batch.append_column(str(batch.num_columns), values)
         yield batch

@@ -10,6 +10,7 @@ from glassgram.model.filters import FilterBank, Pooled
 from glassgram.model.merged import Head
 from glassgram.model.task import Task
 from glassgram.runtime.threads import in_parallel
+from glassgram.text.characters import PUNCTUATION
 from glassgram.text.encoder import Corpus, Encoder, sums_by_document
 from glassgram.text.ignored import Ignored
 from glassgram.text.texts import Texts
@@ -36,6 +37,13 @@ class Reading(NamedTuple):
         rows, offsets = self.corpus
         unknown = sums_by_document(rows == self.unknown_row, offsets)
         return unknown / np.maximum(offsets[1:] - offsets[:-1], 1)
+
+    def unknown_word_share(self) -> np.ndarray:
+        """The same without punctuation, which is known in any language."""
+        rows, offsets = self.corpus
+        words = self.tokens.kinds < PUNCTUATION
+        unknown = sums_by_document(words & (rows == self.unknown_row), offsets)
+        return unknown / np.maximum(sums_by_document(words, offsets), 1)
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,0 +1,61 @@
+import pickle
+import re
+
+import numpy as np
+import pytest
+from corpora import AWKWARD, SMALL, reviews
+from sklearn.base import clone
+
+from glassgram import GlassgramError, TextClassifier, load
+
+
+@pytest.mark.parametrize(
+    ("entries", "text", "as_if"),
+    [
+        (["AWFUL"], "Really awful soup, Awful", "Really soup,"),
+        (["not good"], "not bad, NOT  good, good", "not bad, , good"),
+        (["re:caf\\w+ \\d+"], "😀 café 12 was awful café", "😀 was awful café"),
+        ([re.compile("AWF", re.IGNORECASE)], "really awful soup", "really soup"),
+    ],
+)
+def test_ignored_words_are_as_if_absent(classifier, entries, text, as_if, tmp_path):
+    before = classifier.decision_function([text])
+    classifier.without(entries).save(tmp_path / "model")
+    for fixed in (
+        load(tmp_path / "model"),
+        pickle.loads(pickle.dumps(classifier.without(entries))),
+    ):
+        assert np.array_equal(
+            fixed.decision_function([text]), classifier.decision_function([as_if])
+        )
+        ex = fixed.explain([*AWKWARD[:-1], text])[-1]
+        assert ex.words["text"].tolist() == classifier.explain([as_if]).words["text"].tolist()
+        assert ex.baseline + ex.phrases["contribution"].sum() == pytest.approx(ex.score, abs=1e-4)
+    assert np.array_equal(classifier.decision_function([text]), before)
+
+
+def test_a_phrase_does_not_match_across_documents(binary):
+    texts = ["soup not", "good soup"]
+    assert np.array_equal(binary.without(["not good"]).transform(texts), binary.transform(texts))
+
+
+def test_training_never_stores_an_ignored_word_and_a_refit_keeps_ignoring(binary):
+    fixed = binary.without(["waiter"]).without(["re:sou."])
+    for fitted in (clone(fixed), TextClassifier(**SMALL, ignore=["waiter", re.compile("sou.")])):
+        words = set(fitted.fit(*reviews(200)).model_.encoder.vocabulary.words)
+        assert "menu" in words
+        assert not words & {"waiter", "soup"}
+
+
+@pytest.mark.parametrize(
+    ("words", "message"),
+    [
+        ("awful", "must be a list"),
+        ([" "], "neither a word"),
+        ([3], "neither"),
+        (["re:("], "regular"),
+    ],
+)
+def test_bad_entries(binary, words, message):
+    with pytest.raises(GlassgramError, match=message):
+        binary.without(words)
