@@ -40,8 +40,8 @@ def test_a_phrase_does_not_match_across_documents(binary):
 
 
 def test_training_never_stores_an_ignored_word_and_a_refit_keeps_ignoring(binary):
-    fixed = binary.without(["waiter"]).without(["re:sou."])
-    for fitted in (clone(fixed), TextClassifier(**SMALL, ignore=["waiter", re.compile("sou.")])):
+    fixed = binary.without(["waiter"]).without(["re:(?i)sou."])
+    for fitted in (clone(fixed), TextClassifier(**SMALL, ignore=["waiter", re.compile("[Ss]ou.")])):
         words = set(fitted.fit(*reviews(200)).model_.encoder.vocabulary.words)
         assert "menu" in words
         assert not words & {"waiter", "soup"}
