@@ -5,10 +5,10 @@ from importlib import metadata
 from pathlib import Path
 from typing import Annotated
 
-from typer import Option
+from typer import Context, Option
 
 from glassgram.cli.console import say, show, show_table
-from glassgram.cli.explain import write_explanations
+from glassgram.cli.report import publish
 from glassgram.cli.train import show_top_phrases
 from glassgram.errors import GlassgramError
 
@@ -17,11 +17,12 @@ _SHORT_REVIEW = range(150, 450)
 
 
 def demo(
+    context: Context,
     out: Annotated[Path, Option(metavar="DIR", help="The folder to write to.")] = Path(
         "glassgram-demo"
     ),
 ) -> None:
-    """Train on IMDB film reviews, and explain some that the model has not seen."""
+    """Train on IMDB film reviews, and write a validation report on unseen ones."""
     texts, labels = imdb_reviews()
     from sklearn.model_selection import train_test_split
 
@@ -34,16 +35,17 @@ def demo(
     say(f"Training on {len(training):,} IMDB reviews (Maas et al. 2011).")
     classifier = TextClassifier(random_state=0, verbose=True).fit(training, training_labels)
     show(f"Accuracy on {len(test):,} unseen reviews: {classifier.score(test, test_labels):.1%}")
-    explanations = classifier.explain([text for text in test if len(text) in _SHORT_REVIEW][:40])
+    explanations = classifier.explain([text for text in test if len(text) in _SHORT_REVIEW][:3])
     show_top_phrases(classifier, test)
-    for explanation in explanations[:3]:
+    for explanation in explanations:
         show(explanation, "")
     _show_regions(training, training_labels, test, test_labels)
-    model, page = out / "model.glassgram", out / "explanations.html"
+    model = out / "model.glassgram"
     classifier.save(model)
-    write_explanations([[explanations]], page)
-    show(f"Saved {model} and {page}. Try a review of your own:")
+    show(f"Saved {model}. Try a review of your own:")
     show(f'  glassgram explain {model} --say "Not great, but never boring."')
+    say("Writing the validation report.")
+    publish(classifier.report(test, test_labels), context, out / "report.html")
 
 
 def _show_regions(

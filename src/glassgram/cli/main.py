@@ -15,6 +15,7 @@ from glassgram.cli.explain import explain
 from glassgram.cli.predict import predict
 from glassgram.cli.regions import regions
 from glassgram.cli.route import route
+from glassgram.cli.report import report
 from glassgram.cli.train import train
 from glassgram.errors import GlassgramError
 from glassgram.runtime.atomic import NO_ROOM
@@ -28,7 +29,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for command in (demo, train, predict, explain, regions, route):
+for command in (demo, train, predict, explain, report, regions, route):
     app.command()(command)
 
 

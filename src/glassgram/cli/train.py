@@ -4,11 +4,12 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
-from typer import Option
+from typer import Context, Option
 
 from glassgram.cli.console import show, show_table
 from glassgram.cli.options import Data, Encoding, Format, Jobs, Sheet, open_data, report_left_out
-from glassgram.errors import GlassgramError
+from glassgram.cli.report import check_report_file, publish
+from glassgram.errors import GlassgramError, check_count
 from glassgram.text.hub import DEFAULT_VECTORS
 
 if TYPE_CHECKING:
@@ -17,15 +18,21 @@ if TYPE_CHECKING:
     from glassgram.text.texts import Texts
 
 _PHRASE_SAMPLE = 20_000
+_REPORT_SHARE = 0.2
 
 
 def train(
+    context: Context,
     data: Data,
     out: Annotated[Path, Option(metavar="MODEL", help="The model file to write.")],
     text: Annotated[str, Option(metavar="COL", help="The text column.")] = "text",
     label: Annotated[str, Option(metavar="COL", help="The label column.")] = "label",
     label_separator: Annotated[
         str | None, Option(metavar="SEP", help="What parts several labels in a cell, as in ';'.")
+    ] = None,
+    report: Annotated[
+        Path | None,
+        Option(metavar="FILE.html", help="Set aside a fifth of the rows, and report on them."),
     ] = None,
     encoding: Encoding = None,
     sheet: Sheet = None,
@@ -50,6 +57,12 @@ def train(
     ] = None,
     epochs: Annotated[int | None, Option(help="Passes over the data.")] = None,
     max_tokens: Annotated[int | None, Option(help="Read this many tokens a document.")] = None,
+    ignore: Annotated[
+        list[str] | None, Option(metavar="WORD", help="A word or phrase to read past. Repeatable.")
+    ] = None,
+    ignore_pattern: Annotated[
+        list[str] | None, Option(metavar="REGEX", help="A pattern to read past. Repeatable.")
+    ] = None,
     class_weight: Annotated[str | None, Option(help="balanced: classes count equally.")] = None,
     validation_fraction: Annotated[
         float | None, Option(help="The share of rows held out to calibrate.")
@@ -64,11 +77,17 @@ def train(
     from glassgram.files.writing import check_output
 
     check_output(out, data)
+    if report:
+        check_report_file("--report", report, ".html", data)
+        if report.resolve() == out.resolve():
+            raise GlassgramError("--out and --report name the same file. Name one for each.")
     table, text_at = open_data(data, text, None, encoding, sheet, format)
     rows = read_labelled(table, text_at, table.find(label, "--label"), label_separator)
     report_left_out(rows)
     check_trainable(rows)
     classifier = _classifier(options)
+    if report:
+        rows, unseen = _set_aside(rows, random_state)
     classifier.fit(rows.texts, rows.labels)
     record = classifier.model_.record | {"columns": rows.columns}
     if label_separator:
@@ -81,6 +100,29 @@ def train(
     show_path(classifier)
     show_top_phrases(classifier, rows.texts)
     show(f"Saved {out}")
+    if report:
+        made = classifier.report(unseen.texts, unseen.labels, training=(rows.texts, rows.labels))
+        publish(made, context, report)
+
+
+def _set_aside(rows: "Labelled", seed: int) -> tuple["Labelled", "Labelled"]:
+    """Rows to train on, and rows for the report that the fit never sees."""
+    import numpy as np
+
+    from glassgram.training.examples import MIN_HELD_OUT, as_examples
+
+    random = np.random.default_rng(check_count("--seed", seed, least=0))
+    kept, aside = (
+        rows._replace(texts=rows.texts.take(part), labels=[rows.labels[i] for i in part])
+        for part in as_examples(rows.labels, len(rows.labels)).split(_REPORT_SHARE, random)
+    )
+    if not aside.labels:
+        raise GlassgramError(
+            f"--report sets aside a fifth of the rows and needs {MIN_HELD_OUT} there, but there "
+            f"are only {len(rows.labels):,} in all. Add rows, or leave out --report."
+        )
+    show(f"Set aside {len(aside.labels):,} documents for the report. The model never sees them.")
+    return kept, aside
 
 
 def show_path(classifier: "TextClassifier") -> None:
@@ -130,6 +172,8 @@ def _classifier(options: dict[str, Any]) -> "TextClassifier":
             raise GlassgramError(
                 f"--{name} takes numbers, as in 2,3, not {given[name]!r}."
             ) from None
+    patterns = [f"re:{pattern}" for pattern in options["ignore_pattern"] or ()]
+    given["ignore"] = [*given.get("ignore", ()), *patterns] or None
     if given["vectors"].lower() == "none":
         given["vectors"] = None
     classifier.set_params(**given)

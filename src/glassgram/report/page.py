@@ -1,0 +1,40 @@
+"""A report as one HTML file."""
+
+import base64
+import hashlib
+from importlib import resources
+from typing import TYPE_CHECKING
+
+from glassgram import __version__
+from glassgram.explain.html import templates
+from glassgram.report.charts import chart
+from glassgram.report.tables import table, tiles
+from glassgram.text.printable import printable
+
+if TYPE_CHECKING:
+    from glassgram.report.record import Report
+
+
+def page(report: "Report") -> str:
+    script = _asset("explorer.js")
+    html = (
+        templates()
+        .get_template("report/templates/report.html")
+        .render(
+            report=report,
+            findings=list(report.findings.itertuples()),
+            tiles=tiles(report.tables["overall"]),
+            table=table,
+            chart=chart,
+            version=__version__,
+            styles=_asset("report.css"),
+            script=script,
+            # The page's policy lets this one script run, and no other.
+            script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
+        )
+    )
+    return printable(html)
+
+
+def _asset(name: str) -> str:
+    return (resources.files("glassgram.report") / "templates" / name).read_text("utf-8")
