@@ -1,0 +1,84 @@
+"""Which pieces of text go with one label far more often than chance allows."""
+
+import re
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+from scipy import sparse, stats
+
+from glassgram.diagnostics.edits import QUOTABLE_DOCUMENTS
+from glassgram.text.characters import PUNCTUATION, UNSPACED
+from glassgram.text.texts import Texts
+from glassgram.text.tokeniser import Tokens, word_keys
+
+_SENTENCE_MARKS = ".,;:!?\"'()“”‘’…。、"
+_LONGEST_PIECE = 12  # Tokens.
+# The tokeniser reads all long numbers as one, and any single one may identify a person.
+_LONG_NUMBER = re.compile(r"\d{5,}")
+
+
+class Labelled(NamedTuple):
+    texts: Texts
+    tokens: Tokens
+    labels: np.ndarray  # documents × classes, boolean.
+
+    def documents(self, positions: np.ndarray) -> np.ndarray:
+        """The document of each token position."""
+        return np.searchsorted(self.tokens.offsets, positions, "right") - 1
+
+
+def leaning(counts: np.ndarray, documents: np.ndarray, labels: np.ndarray) -> pd.DataFrame:
+    """From phrases × classes counts: the class that each phrase is most surprisingly common in
+    (code), its share of the phrase's documents (purity) and of all (usual), and the binomial
+    chance of so many."""
+    usual = labels.mean(axis=0)
+    expected = documents[:, None] * usual
+    code = ((counts - expected) / np.sqrt(expected * (1 - usual) + 1)).argmax(axis=1)
+    hits = counts[np.arange(len(counts)), code]
+    chance = stats.binom.sf(hits - 1, documents, usual[code])
+    purity = hits / np.maximum(documents, 1)
+    return pd.DataFrame({"code": code, "purity": purity, "usual": usual[code], "chance": chance})
+
+
+def leaning_pieces(data: Labelled, chance: float) -> pd.DataFrame:
+    """The pieces that lean to a class beyond `chance`: `leaning`'s columns, phrase, documents, and
+    at_edge (the share of uses that open, or that close, a document)."""
+    firsts, lasts, keys = _pieces(data.tokens)
+    piece, distinct = pd.factorize(keys)
+    document, shape = data.documents(firsts), (len(distinct), len(data.texts))
+    present = sparse.csr_array((np.ones(len(piece), bool), (piece, document)), shape)
+    documents = np.diff(present.indptr)
+    common = np.flatnonzero(documents >= QUOTABLE_DOCUMENTS)
+    counts = present[common] @ data.labels.astype(np.int32)
+    table = leaning(counts, documents[common], data.labels).assign(documents=documents[common])
+
+    ends = np.diff(document, prepend=-1) > 0, np.diff(document, append=shape[1]) > 0
+    at_edge = np.maximum(*(np.bincount(piece, end, shape[0]) for end in ends))
+    table["at_edge"] = at_edge[common] / np.bincount(piece, minlength=shape[0])[common]
+    table = table[table["chance"] < chance]
+
+    example = np.empty(shape[0], np.int64)
+    example[piece] = np.arange(len(piece))
+    shown = example[common[table.index]]
+    base = data.texts.offsets[document[shown]]
+    spans = base + data.tokens.starts[firsts[shown]], base + data.tokens.ends[lasts[shown]]
+    phrases = (data.texts.decode(*span) for span in zip(*spans, strict=True))
+    return table.assign(phrase=[_LONG_NUMBER.sub("00000", phrase) for phrase in phrases])
+
+
+def _pieces(tokens: Tokens) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Runs of tokens with no space or sentence mark in them, such as `XX/XX/year>`: each one's
+    first token, last token and hash."""
+    marks = tokens.kinds >= PUNCTUATION
+    marks[marks] = np.isin(tokens.keys[marks], word_keys(list(_SENTENCE_MARKS))[1])
+    alone = marks | (tokens.kinds == UNSPACED)
+    opens = np.ones(len(marks) + 1, bool)
+    opens[1:-1] = (tokens.starts[1:] != tokens.ends[:-1]) | alone[1:] | alone[:-1]
+    opens[tokens.offsets] = True
+    bounds = np.flatnonzero(opens)
+    firsts, lengths = bounds[:-1], np.diff(bounds)
+    place = np.arange(len(marks)) - np.repeat(firsts, lengths)
+    keys = np.add.reduceat(tokens.keys * (2 * place + 1).astype(np.uint64), firsts)
+    kept = ~marks[firsts] & (lengths <= _LONGEST_PIECE)
+    return firsts[kept], (firsts + lengths - 1)[kept], keys[kept]

@@ -1,0 +1,69 @@
+"""Signs that a piece of text is not ordinary language. None is proof."""
+
+import functools
+import math
+import re
+from collections import Counter
+from dataclasses import dataclass
+
+from glassgram.model.model import Model
+from glassgram.text.tokeniser import spelling, word_keys
+from glassgram.text.vectors import unlisted_rows
+
+MARKUP = "looks like markup or a mask"
+CODE = "looks like a code or number"
+UNLISTED = "is not a word that the pretrained vectors list"
+MISSPELT = "is spelt unlike the other words"
+FIXED = "nearly always opens or closes the document"
+
+_MARKUP = re.compile(r"[<>{}\[\]|\\=_^~]|[#@&%]\w|\w/\w+/\w")
+_CODE = re.compile(r"\d{3}|[^\W\d]\d")
+_SHORTEST_STEM = 4
+_STEM_SHARE = 0.6
+_GRAM = 4
+# In a smaller vocabulary, every word is spelt unlike the others.
+_ENOUGH_WORDS = 1_000
+
+
+@dataclass(frozen=True, eq=False)
+class Oddities:
+    model: Model
+
+    def sign(self, text: str) -> str:
+        """What is odd about the way that `text` is written, or an empty string."""
+        if _MARKUP.search(text):
+            return MARKUP
+        if _CODE.search(text):
+            return CODE
+        word = spelling(text)
+        if len(word) < _GRAM or not word.isalpha() or self._has_stem(word):
+            return ""
+        rows = self.model.encoder.vocabulary.rows(word_keys([word])[1]).tolist()
+        if not any(rows):
+            return ""
+        if self._unlisted is not None:
+            return UNLISTED if rows[0] in self._unlisted else ""
+        own = [self._grams[gram] <= 1 for gram in _grams(word)]
+        return MISSPELT if len(self._words) >= _ENOUGH_WORDS and 2 * sum(own) >= len(own) else ""
+
+    def _has_stem(self, word: str) -> bool:
+        """Whether most of it is another word, as in "flavourless" and "inedible"."""
+        sizes = range(max(_SHORTEST_STEM, math.ceil(_STEM_SHARE * len(word))), len(word))
+        return any(word[:n] in self._words or word[-n:] in self._words for n in sizes)
+
+    @functools.cached_property
+    def _unlisted(self) -> set[int] | None:
+        return unlisted_rows(self.model.record.get("unlisted"))
+
+    @functools.cached_property
+    def _words(self) -> set[str]:
+        return set(self.model.encoder.vocabulary.words)
+
+    @functools.cached_property
+    def _grams(self) -> Counter[str]:
+        return Counter(gram for word in self._words for gram in _grams(word))
+
+
+def _grams(word: str) -> set[str]:
+    padded = f" {word} "
+    return {padded[i : i + _GRAM] for i in range(len(padded) - _GRAM + 1)}
