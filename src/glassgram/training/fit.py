@@ -13,7 +13,7 @@ from glassgram.runtime.threads import Team
 from glassgram.text.encoder import Encoder
 from glassgram.text.pretrained import load_pretrained
 from glassgram.text.texts import Texts
-from glassgram.text.vectors import starting_vectors
+from glassgram.text.vectors import starting_vectors, unlisted_flags
 from glassgram.text.vocabulary import frequent_words
 from glassgram.training.calibration import calibration
 from glassgram.training.examples import Examples
@@ -79,6 +79,7 @@ def trained(job: Job, recipe: Recipe = RECIPE) -> tuple[Model, NetworkHead]:
         "glassgram": __version__,
         "seed": settings.seed,
         "vectors": pretrained and pretrained.source,
+        "unlisted": pretrained and unlisted_flags(words, pretrained),
         "documents": len(texts),
     }
     model = Model(encoder, filters.bank(), learner.head, examples.task, np.empty(0), record)
