@@ -3,6 +3,7 @@
 import pandas as pd
 
 from glassgram.explain.explanations import Explanations
+from glassgram.text.printable import one_line
 
 _REASONS_A_DOCUMENT = 3
 
@@ -16,7 +17,7 @@ def top_reasons(explanations: Explanations, most: int = 10) -> pd.DataFrame:
     """
     reasons = explanations.reasons(_REASONS_A_DOCUMENT, "for")
     reasons["label"] = explanations.target[reasons["document"]]
-    reasons["phrase"] = [" ".join(text.lower().split()) for text in reasons["text"]]
+    reasons["phrase"] = [one_line(text.lower()) for text in reasons["text"]]
     reasons = reasons.sort_values("contribution", ascending=False, kind="stable")
     table = (
         reasons.drop_duplicates(["document", "phrase"])
