@@ -131,7 +131,7 @@ def _findings(table: pd.DataFrame, n_documents: int) -> tuple[Finding, ...]:
         )
         if len(weak) > 1:
             sentence += f" It is also weak on {len(weak) - 1} more of these slices."
-        share, gap = worst["documents"] / n_documents, worst["rest"] - worst["accuracy"]
+        share, gap = float(worst["documents"] / n_documents), worst["rest"] - worst["accuracy"]
         # A region near the decision boundary is bound to be weak, and routing catches it.
         if gap < _MEDIUM_GAP or name == "region of the model":
             findings.append(Finding("note", share, sentence))
