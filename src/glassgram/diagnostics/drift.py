@@ -1,6 +1,7 @@
 """How newer text differs from the documents under test, as the model sees it."""
 
-from typing import NamedTuple
+from collections.abc import Iterable
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -143,7 +144,7 @@ def _findings(
     """For the class that moved most, for confidence, and for unknown words."""
     same_way = drivers[:-1][drivers["shift"][:-1] * shifts["shift"][code] > 0]
     rows = shifts.to_dict("records")
-    cases = (
+    cases: tuple[tuple[dict[Any, Any], str, str, Iterable[str]], ...] = (
         (rows[code], f"the share {rows[code]['measure']}", "Words behind it", same_way["word"]),
         (rows[-2], "mean confidence", "", []),
         (rows[-1], "the share of unknown words", "New words", words["word"]),

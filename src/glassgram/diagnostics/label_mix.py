@@ -9,6 +9,7 @@ from scipy import sparse, stats
 
 from glassgram.diagnostics.edits import QUOTABLE_DOCUMENTS
 from glassgram.text.characters import PUNCTUATION, UNSPACED
+from glassgram.text.printable import printable
 from glassgram.text.texts import Texts
 from glassgram.text.tokeniser import Tokens, word_keys
 
@@ -43,7 +44,7 @@ def leaning(counts: np.ndarray, documents: np.ndarray, labels: np.ndarray) -> pd
 
 def leaning_pieces(data: Labelled, chance: float) -> pd.DataFrame:
     """The pieces that lean to a class beyond `chance`: `leaning`'s columns, phrase, documents, and
-    at_edge (the share of uses that open, or that close, a document)."""
+    at_edge (the share of uses that open or close a document)."""
     firsts, lasts, keys = _pieces(data.tokens)
     piece, distinct = pd.factorize(keys)
     document, shape = data.documents(firsts), (len(distinct), len(data.texts))
@@ -54,7 +55,7 @@ def leaning_pieces(data: Labelled, chance: float) -> pd.DataFrame:
     table = leaning(counts, documents[common], data.labels).assign(documents=documents[common])
 
     ends = np.diff(document, prepend=-1) > 0, np.diff(document, append=shape[1]) > 0
-    at_edge = np.maximum(*(np.bincount(piece, end, shape[0]) for end in ends))
+    at_edge = np.bincount(piece, ends[0] | ends[1], shape[0])
     table["at_edge"] = at_edge[common] / np.bincount(piece, minlength=shape[0])[common]
     table = table[table["chance"] < chance]
 
@@ -64,7 +65,7 @@ def leaning_pieces(data: Labelled, chance: float) -> pd.DataFrame:
     base = data.texts.offsets[document[shown]]
     spans = base + data.tokens.starts[firsts[shown]], base + data.tokens.ends[lasts[shown]]
     phrases = (data.texts.decode(*span) for span in zip(*spans, strict=True))
-    return table.assign(phrase=[_LONG_NUMBER.sub("00000", phrase) for phrase in phrases])
+    return table.assign(phrase=[_LONG_NUMBER.sub("00000", printable(p)) for p in phrases])
 
 
 def _pieces(tokens: Tokens) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

@@ -6,8 +6,11 @@ import re
 from collections import Counter
 from dataclasses import dataclass
 
+import numpy as np
+
 from glassgram.model.model import Model
-from glassgram.text.tokeniser import spelling, word_keys
+from glassgram.text.characters import PUNCTUATION
+from glassgram.text.tokeniser import Tokens, spelling, word_keys
 from glassgram.text.vectors import unlisted_rows
 
 MARKUP = "looks like markup or a mask"
@@ -16,11 +19,13 @@ UNLISTED = "is not a word that the pretrained vectors list"
 MISSPELT = "is spelt unlike the other words"
 FIXED = "nearly always opens or closes the document"
 
-_MARKUP = re.compile(r"[<>{}\[\]|\\=_^~]|[#@&%]\w|\w/\w+/\w")
+_MARKUP = re.compile(r"[<>{}\[\]|\\=_]|[#@&%]\w|\w/\w+/\w")
 _CODE = re.compile(r"\d{3}|[^\W\d]\d")
 _SHORTEST_STEM = 4
 _STEM_SHARE = 0.6
 _GRAM = 4
+_BEYOND_CHANCE = 3
+_DRAWS = 200
 # In a smaller vocabulary, every word is spelt unlike the others.
 _ENOUGH_WORDS = 1_000
 
@@ -62,6 +67,29 @@ class Oddities:
     @functools.cached_property
     def _grams(self) -> Counter[str]:
         return Counter(gram for word in self._words for gram in _grams(word))
+
+
+def fits_sentences(tokens: Tokens, uses: np.ndarray, seed: int = 0) -> bool:
+    """Whether the same words keep standing beside a phrase, as they do beside a name or a technical
+    term. Beside a stray token they repeat only by chance. `uses` is occurrences × positions."""
+    documents = np.searchsorted(tokens.offsets, uses[:, 0], "right")
+    lows, highs = tokens.offsets[documents - 1], tokens.offsets[documents]
+    around = np.concatenate([np.arange(*span) for span in set(zip(lows, highs, strict=True))])
+    around, rng = np.setdiff1d(around, uses), np.random.default_rng(seed)
+    sides = uses[uses[:, 0] > lows, 0] - 1, uses[uses[:, -1] + 1 < highs, -1] + 1
+    for side in sides:
+        size = min(len(side), len(around))
+        draws = [_repeats(tokens, rng.choice(around, size, replace=False)) for _ in range(_DRAWS)]
+        if _repeats(tokens, side) > max(*draws, _BEYOND_CHANCE * np.mean(draws)):
+            return True
+    return False
+
+
+def _repeats(tokens: Tokens, positions: np.ndarray) -> float:
+    """The chance that two of these positions hold the same word."""
+    words = tokens.keys[positions][tokens.kinds[positions] < PUNCTUATION]
+    counts = np.unique(words, return_counts=True)[1]
+    return float(counts @ (counts - 1)) / max(len(positions) * (len(positions) - 1), 1)
 
 
 def _grams(word: str) -> set[str]:

@@ -36,8 +36,8 @@ def section(evidence: Evidence) -> Section:
     texts = list(evidence.texts.take(chosen))
     before = evidence.model.task.decide(evidence.scores[chosen])
     for name, edit, limit, remedy in _trials(rng):
-        row = {"edit": name} | _measured(evidence, texts, before, edit)
-        rows.append(row)
+        row = _measured(evidence, texts, before, edit)
+        rows.append({"edit": name, **row})
         if row["flipped"] >= _LEAST_FLIPS and row["flips"] >= limit:
             sentence = (
                 f"{name} changes {row['flips']:.1%} of predictions ({row['flipped']:,} of the "
@@ -82,7 +82,9 @@ def _trials(rng: random.Random) -> list[tuple[str, Callable[[str], str], float, 
 def _measured(
     evidence: Evidence, texts: list[str], before: np.ndarray, edit: Callable[[str], str]
 ) -> dict[str, Any]:
-    altered = {i: new for i, text in enumerate(texts) if (new := edit(text)) != text}
+    altered = {
+        i: new for i, text in enumerate(texts) if text.strip() and (new := edit(text)) != text
+    }
     after = edits.decided(evidence.model, Texts.of(altered.values()), evidence.threads)
     flips = edits.flipped(before[list(altered)], after)
     return {"documents": len(altered), "flipped": int(flips.sum()), "flips": edits.share(flips)}

@@ -25,7 +25,8 @@ _MOST_FINDINGS = 3
 # and honest numbers, so they need a nearly pure label mix as well.
 _MARKUP_CHANCE, _MARKUP_PURITY = 1e-3, 0.6
 _OTHER_CHANCE, _OTHER_PURITY = 1e-6, 0.98
-_AT_EDGE = 0.9
+_AT_EDGE, _TEMPLATE_DOCUMENTS = 0.9, 20
+_MOST_USES = 300
 _LEAST_PULL, _HIGH_PULL = 0.01, 0.05
 
 _SUMMARY = (
@@ -99,9 +100,17 @@ def _signs(evidence: Evidence, data: Labelled) -> dict[str, str]:
     pieces = leaning_pieces(data, _MARKUP_CHANCE).sort_values("chance", kind="stable")
     for piece in pieces[pieces["purity"] >= _MARKUP_PURITY].to_dict("records"):
         pure = piece["purity"] >= _OTHER_PURITY and piece["chance"] < _OTHER_CHANCE
-        sign = judge.sign(piece["phrase"]) or oddities.FIXED * (piece["at_edge"] >= _AT_EDGE)
-        if sign == oddities.MARKUP or (sign and pure):
+        sign = judge.sign(piece["phrase"])
+        if sign == oddities.MARKUP:
             signs[piece["phrase"]] = sign
+        elif pure and piece["at_edge"] >= _AT_EDGE and piece["documents"] >= _TEMPLATE_DOCUMENTS:
+            signs[piece["phrase"]] = oddities.FIXED
+        elif pure and sign:
+            signs[piece["phrase"]] = sign
+    doubtful = [p for p, sign in signs.items() if sign not in (oddities.MARKUP, oddities.FIXED)]
+    for number, uses in occurrences(data.tokens, phrase_keys(doubtful)):
+        if oddities.fits_sentences(data.tokens, uses[:_MOST_USES], evidence.seed):
+            del signs[doubtful[number]]
     return dict(list(signs.items())[:_MOST_SUSPECTS])
 
 
