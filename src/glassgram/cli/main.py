@@ -17,6 +17,7 @@ from glassgram.cli.regions import regions
 from glassgram.cli.route import route
 from glassgram.cli.report import report
 from glassgram.cli.train import train
+from glassgram.cli.without import without
 from glassgram.errors import GlassgramError
 from glassgram.runtime.atomic import NO_ROOM
 
@@ -29,7 +30,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for command in (demo, train, predict, explain, report, regions, route):
+for command in (demo, train, predict, explain, report, regions, route, without):
     app.command()(command)
 
 
