@@ -6,8 +6,9 @@ from importlib import resources
 from typing import TYPE_CHECKING
 
 from glassgram import __version__
+from glassgram.diagnostics.evidence import Exhibit, Section
 from glassgram.explain.html import templates
-from glassgram.report.charts import chart
+from glassgram.report.charts import Plot, chart
 from glassgram.report.tables import table, tiles
 from glassgram.text.printable import printable
 
@@ -23,9 +24,9 @@ def page(report: "Report") -> str:
         .render(
             report=report,
             findings=list(report.findings.itertuples()),
-            tiles=tiles(report.tables["overall"]),
+            tiles=tiles(report.tables),
             table=table,
-            chart=chart,
+            arranged=_arranged,
             version=__version__,
             styles=_asset("report.css"),
             script=script,
@@ -34,6 +35,13 @@ def page(report: "Report") -> str:
         )
     )
     return printable(html)
+
+
+def _arranged(section: Section) -> list[tuple[Exhibit, list[Plot]]]:
+    """Each exhibit and its plots. Charts join the section's first, to stand side by side."""
+    drawn = [(exhibit, chart(exhibit)) for exhibit in section.exhibits]
+    first = next((i for i, (_, plots) in enumerate(drawn) if plots), 0)
+    return drawn[:first] + sorted(drawn[first:], key=lambda pair: not pair[1])
 
 
 def _asset(name: str) -> str:

@@ -29,7 +29,7 @@ function card(record) {
     fact("Label", record.labels.join(", ") || "none"),
     fact("Prediction", record.predictions.join(", ") || "none"),
     fact("Confidence", record.percent),
-    fact("Document", String(record.document)),
+    fact("Row", String(record.document)),
   );
   const text = element("p", "text", ...record.pieces.map(piece));
   text.dir = "auto";
