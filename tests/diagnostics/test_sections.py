@@ -57,7 +57,7 @@ def test_sections_are_repeatable_on_awkward_rows_of_one_class(request, kind, tex
 
 
 def test_sections_take_merged_and_multilabel_models(deep_multiclass, multilabel):
-    merged = deep_multiclass.merge_regions(*reviews(600, 4))
+    merged = deep_multiclass.merge_regions(*reviews(600, 4), n_regions=3)
     given = evidence(merged, *reviews(200, 4, seed=1), reviews(300, 4))
     check_contract(given)
     assert frames(learned.section(given))["regions"]["documents"].sum() == 200

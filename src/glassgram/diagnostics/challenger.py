@@ -81,6 +81,8 @@ def _tuned(
         predicted = memberships(task, _decided(margins, thresholds))
         overlap = (truth & predicted).sum() / max((truth | predicted).sum(), 1)
         trials.append((overlap, cost, thresholds))
+        if overlap > trials[0][0]:
+            break  # If the lower cost is better, the higher and slower one is unlikely to be.
     return max(trials, key=lambda trial: trial[0])[1:]
 
 

@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from glassgram.diagnostics.edits import QUOTABLE_DOCUMENTS
 from glassgram.diagnostics.evidence import Evidence, Exhibit, Format, Section
 from glassgram.diagnostics.filters import filter_profiles
 from glassgram.diagnostics.top_reasons import top_reasons
@@ -11,7 +12,6 @@ from glassgram.model.merged import MergedHead
 from glassgram.regions.unwrapping import unwrap
 from glassgram.text.printable import one_line
 
-_QUOTABLE_DOCUMENTS = 5
 _MOST_REASONS = 240
 _REASONS_A_CLASS = 3, 10  # With many classes, and with few.
 _MOST_REGIONS = 20
@@ -70,9 +70,9 @@ def _reasons(evidence: Evidence) -> list[Exhibit]:
     table["row"] = documents[table.pop("example").to_numpy(int)]
     pairs = zip(table["row"], table["phrase"], strict=True)
     table["example"] = [_around(evidence.texts[row], phrase) for row, phrase in pairs]
-    common = table["documents"] >= _QUOTABLE_DOCUMENTS
+    common = table["documents"] >= QUOTABLE_DOCUMENTS
     rare = table.groupby("label").head(_REASONS_A_CLASS[0])
-    rare = rare[rare["documents"] < _QUOTABLE_DOCUMENTS]
+    rare = rare[rare["documents"] < QUOTABLE_DOCUMENTS]
     exhibits = [
         _exhibit("top_reasons", "Top reasons for each class", table[common], each, ("example",)),
         _exhibit(

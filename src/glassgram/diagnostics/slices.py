@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from glassgram.diagnostics.edits import QUOTABLE_DOCUMENTS
 from glassgram.diagnostics.evidence import Evidence, Exhibit, Finding, Format, Section
 from glassgram.diagnostics.uncertainty import SIGNIFICANCE, chance_of_so_few, share_with_interval
 from glassgram.regions.unwrapping import unwrap
@@ -13,7 +14,6 @@ from glassgram.text.printable import one_line
 from glassgram.text.texts import is_missing
 
 MISSING, OTHER = "(missing)", "(other)"
-_NAMED_DOCUMENTS = 5  # A rarer value could be free text, or point to one person.
 _MOST_VALUES = 20
 _MOST_REGIONS = 8
 _QUANTILES = 5
@@ -32,7 +32,7 @@ def section(evidence: Evidence) -> Section:
         else:
             skipped.append(
                 f"There are no slices by “{name}”: it does not divide these documents into groups "
-                f"of {_NAMED_DOCUMENTS} or more."
+                f"of {QUOTABLE_DOCUMENTS} or more."
             )
     if not rows:
         return Section("slices", "Weak slices", skipped=tuple(skipped))
@@ -41,7 +41,7 @@ def section(evidence: Evidence) -> Section:
         f"A slice is weak if its accuracy is at least {100 * _WEAK_GAP:.0f} points below the "
         f"rest's, and beyond noise after allowing for {len(table):,} comparisons (Fisher's exact "
         f"test, Bonferroni). Values beyond the {_MOST_VALUES} commonest ({_MOST_REGIONS} for "
-        f"regions), or of fewer than {_NAMED_DOCUMENTS} documents, are pooled as {OTHER}."
+        f"regions), or of fewer than {QUOTABLE_DOCUMENTS} documents, are pooled as {OTHER}."
     )
     formats: dict[str, Format] = dict.fromkeys(("accuracy", "low", "high", "rest"), "percent")
     exhibit = Exhibit("slices", "Accuracy by slice", table, note, formats | {"documents": "count"})
@@ -93,7 +93,7 @@ def _ranges(values: np.ndarray, show: Callable[[Any], str]) -> Groups:
     ranked, cuts = values[order], [0]
     for quantile in range(1, _QUANTILES):
         cut = np.searchsorted(ranked, ranked[(len(order) * quantile - 1) // _QUANTILES], "right")
-        if min(cut - cuts[-1], len(order) - cut) >= _NAMED_DOCUMENTS:
+        if min(cut - cuts[-1], len(order) - cut) >= QUOTABLE_DOCUMENTS:
             cuts.append(int(cut))
     groups: Groups = {}
     for members in np.split(order, cuts[1:]):
@@ -103,9 +103,12 @@ def _ranges(values: np.ndarray, show: Callable[[Any], str]) -> Groups:
 
 
 def _categories(names: np.ndarray, most: int) -> Groups:
+    """A rare value is never named: it could be free text, or point to one person."""
     codes, distinct = pd.factorize(names)
     counts = np.bincount(codes) * (distinct != OTHER)
-    named = [c for c in np.argsort(-counts, kind="stable")[:most] if counts[c] >= _NAMED_DOCUMENTS]
+    named = [
+        c for c in np.argsort(-counts, kind="stable")[:most] if counts[c] >= QUOTABLE_DOCUMENTS
+    ]
     groups = {distinct[code]: np.flatnonzero(codes == code) for code in named}
     others = np.flatnonzero(~np.isin(codes, named))
     return groups | {OTHER: others} if len(others) else groups
