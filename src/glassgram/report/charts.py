@@ -65,7 +65,8 @@ def _coverage(frame: pd.DataFrame) -> list[Plot]:
 
 def _deletion(frame: pd.DataFrame) -> list[Plot]:
     looks = {m: f"line s{i}" for i, m in enumerate(frame["method"].unique())}
-    looks[RANDOM] = "line guide"
+    # With a linear head LRP all but coincides with phrases, and would hide a thin line.
+    looks |= {"phrases": "line wide s0", RANDOM: "line guide"}
     plots = []
     for name, rows in frame.groupby("experiment", sort=False):
         series = [

@@ -109,7 +109,8 @@ def cell(value: Any, form: str | None = None) -> str:
 
 
 def _column(exhibit: Exhibit, name: str) -> Column:
-    values, form = exhibit.frame[name], exhibit.formats.get(name)
+    values = exhibit.frame[name]
+    form: str | None = exhibit.formats.get(name)
     if values.dtype == bool and name not in ("label", "prediction"):
         return Column(
             heading(name), "name", ["yes" if value else "no" for value in values.tolist()]
