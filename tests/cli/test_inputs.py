@@ -23,13 +23,25 @@ def test_numbers_as_labels_give_one_model_in_every_format(run, table):
     numbers = table.assign(label=pd.factorize(table.label)[0] * 5)
     numbers.to_csv("d.csv")
     numbers.to_excel("d.xlsx")
-    numbers.to_parquet("d.parquet")
+    numbers.astype({"label": str}).to_parquet("d.parquet")
     numbers.astype({"label": float}).to_json("d.jsonl", orient="records", lines=True)
     numbers.astype({"label": float}).to_csv("floats.csv")
     expected = scores(run, table, "d.csv")
     assert expected[0] == ["0", "10", "15", "5"]
     for name in ["d.xlsx", "d.parquet", "d.jsonl", "floats.csv"]:
         assert scores(run, table, name) == expected
+
+
+@pytest.mark.parametrize("kind", ["Int64", "boolean"])
+def test_parquet_labels_keep_their_type(run, table, kind):
+    labels = pd.Series(pd.factorize(table.label)[0] % 2).astype(kind).mask(table.id == 3)
+    table.assign(label=labels).to_parquet("d.parquet")
+    assert run("train", "d.parquet", "--out", "m", "--report", "r.html").code == 0
+    assert load("m").predict(["late"]).dtype.kind == kind[0].lower()
+    run("predict", "m", "d.parquet", "--out", "out.parquet")
+    scored = pd.read_parquet("out.parquet").drop(3)
+    assert scored["prediction"].dtype.kind == kind[0].lower()
+    assert (scored["prediction"] == scored["label"]).mean() > 0.8
 
 
 def test_spellings_of_a_label_are_one_class(run, table):

@@ -70,6 +70,30 @@ def test_train_refuses_an_impossible_report_before_training(run, table, rows, pa
     assert not Path("m.glassgram").exists()
 
 
+@pytest.mark.parametrize("command", ["train", "report"])
+def test_row_numbers_point_into_the_file(run, table, model_file, command, monkeypatch):
+    monkeypatch.setattr("glassgram.files.table.BATCH_BYTES", 5_000)
+    table["text"] += [f" #{i}" for i in range(400)]
+    table.loc[::7, "label"] = table["label"][1]
+    table.loc[::9, "label"], table.loc[2, "text"] = None, None
+    table.to_csv("all.csv", index=False)
+    if command == "train":
+        run("train", "all.csv", "--out", "m.glassgram", "--report", "r.html")
+    else:
+        run("report", model_file, "all.csv", "--out", "r.html", "--json", "r.json")
+        tables = json.loads(Path("r.json").read_text())["tables"]
+        for row in tables["confident_mistakes"] + tables["likely_wrong_labels"]:
+            assert row["text"] == table["text"][row["row"]]
+        for row in tables["top_reasons"]:
+            assert row["example"].strip("…") in table["text"][row["row"]]
+    page = Path("r.html").read_text("utf-8")
+    records = json.loads(re.search(r'type="application/json">(.*?)</script>', page)[1])
+    texts = ["".join(piece[0] for piece in record["pieces"]) for record in records]
+    assert len(texts) > 60
+    assert texts == [table["text"][record["document"]] for record in records]
+    assert page.count("0 is the first row") >= 2
+
+
 def test_train_ignores_words_and_patterns(run, table):
     table.to_csv("all.csv", index=False)
     run(

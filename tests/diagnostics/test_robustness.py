@@ -1,5 +1,6 @@
 import random
 
+import pytest
 from corpora import SMALL
 
 from glassgram import TextClassifier
@@ -15,6 +16,16 @@ def test_edits():
     assert edits.with_typos("好吃", 1, rng) == "吃好"
     assert edits.with_words_dropped("ab, 好吃!", 1, rng) == ", !"
     assert edits.swapper("he/she 他/她")("He and she, the 其他 他") == "she and he, the 其他 她"
+
+
+@pytest.mark.parametrize(("text", "raised"), [("très bon", True), ("очень вкусно", False)])
+def test_the_signature_is_a_finding_only_in_its_own_script(text, raised):
+    texts, labels = [text, f"{text} {robustness.SIGNATURE}"] * 150, ["a", "b"] * 150
+    model = TextClassifier(**SMALL).fit(texts, labels).model_
+    given = Evidence(model, Texts.of([text] * 50), examples_for(model.task, ["a"] * 50, 50))
+    found = robustness.section(given)
+    assert found.exhibits[0].frame.set_index("edit").loc["Adding a signature", "flips"] == 1
+    assert any("signature" in finding.sentence for finding in found.findings) == raised
 
 
 def test_a_model_that_decides_by_gender_is_a_finding():

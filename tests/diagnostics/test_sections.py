@@ -143,11 +143,20 @@ def test_reasons_are_cues_and_rare_ones_are_quotations(binary):
     assert "phrase" in rare.quotations
 
 
+def test_the_flags_of_unlisted_words_are_not_printed(binary):
+    given = evidence(binary, *reviews(20))
+    model = replace(given.model, record=given.model.record | {"unlisted": "FLAGS"})
+    tables = frames(identity.section(replace(given, model=model))).values()
+    assert not any("FLAGS" in table.to_csv() for table in tables)
+
+
 def test_planted_wrong_labels_are_found(binary):
     texts, labels = reviews(400, seed=1)
     planted = range(100, 130)
     section = mistakes.section(evidence(binary, texts, flipped(labels, planted)))
-    suspects = set(frames(section)["likely_wrong_labels"]["row"])
+    first, more = (set(frame["row"]) for frame in frames(section).values())
+    assert not first & more
+    suspects = first | more
     assert len(suspects & set(planted)) >= 20
     assert len(suspects - set(planted)) <= 2
     assert section.findings[0].severity == "medium"
@@ -158,6 +167,7 @@ def test_reasons_for_a_wrong_label_take_the_right_side(multilabel):
     section = mistakes.section(evidence(multilabel, ["the soup wrong invoice"], [[]]))
     row = frames(section)["confident_mistakes"].iloc[0]
     assert (row["label"], row["disputed"]) == ("(none)", "billing")
+    assert "confidence" not in row
     assert "invoice" in row["for_prediction"]
     assert "invoice" not in row["for_label"]
 

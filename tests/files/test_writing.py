@@ -33,7 +33,11 @@ def read(path):
     if name.endswith("parquet"):
         return pq.read_table(path)["a"].to_pylist()
     if name.endswith("xlsx"):
-        rows = CalamineWorkbook.from_path(path).get_sheet_by_index(0).to_python()
+        rows = (
+            CalamineWorkbook.from_path(path)
+            .get_sheet_by_index(0, load_merged_cells=False)
+            .to_python()
+        )
         return [row[0] for row in rows[1:]]
     if name.endswith("jsonl"):
         return [json.loads(line)["a"] for line in path.read_bytes().splitlines()]

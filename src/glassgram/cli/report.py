@@ -83,7 +83,7 @@ def report(
         later = Texts.of(one for batch in table.batches for one in batch.texts(text_at))
     made = assembly.report(
         model, rows.texts, rows.labels, training, later, rows.others, target_accuracy,
-        not no_text, thread_count(n_jobs),
+        not no_text, thread_count(n_jobs), rows.positions,
     )  # fmt: skip
     publish(made, context, *filter(None, (out, json)))
 

@@ -15,6 +15,7 @@ from glassgram.text.hub import DEFAULT_VECTORS
 if TYPE_CHECKING:
     from glassgram.classifier import TextClassifier
     from glassgram.files.labelled import Labelled
+    from glassgram.report.record import Report
     from glassgram.text.texts import Texts
 
 _PHRASE_SAMPLE = 20_000
@@ -51,6 +52,9 @@ def train(
     ] = False,
     head_l1: Annotated[float | None, Option(help="L1 penalty on the head's weights.")] = None,
     head_l2: Annotated[float | None, Option(help="L2 penalty on the head's weights.")] = None,
+    activation_l1: Annotated[
+        float | None, Option(help="Penalty that shortens explanations.")
+    ] = None,
     l1_on: Annotated[str | None, Option(help="The penalised side: input, output or both.")] = None,
     max_regions: Annotated[
         int | None, Option(help="Choose the L1 penalty for at most this many regions.")
@@ -73,7 +77,7 @@ def train(
 ) -> None:
     """Train a model, and print its held-out accuracy and each class's top phrases."""
     options = dict(locals())
-    from glassgram.files.labelled import check_trainable, read_labelled
+    from glassgram.files.labelled import check_trainable, read_labelled, typed
     from glassgram.files.writing import check_output
 
     check_output(out, data)
@@ -85,6 +89,7 @@ def train(
     rows = read_labelled(table, text_at, table.find(label, "--label"), label_separator)
     report_left_out(rows)
     check_trainable(rows)
+    rows = typed(rows)
     classifier = _classifier(options)
     if report:
         rows, unseen = _set_aside(rows, random_state)
@@ -101,8 +106,17 @@ def train(
     show_top_phrases(classifier, rows.texts)
     show(f"Saved {out}")
     if report:
-        made = classifier.report(unseen.texts, unseen.labels, training=(rows.texts, rows.labels))
-        publish(made, context, report)
+        publish(_report(classifier, rows, unseen), context, report)
+
+
+def _report(classifier: "TextClassifier", rows: "Labelled", unseen: "Labelled") -> "Report":
+    from glassgram.report.assembly import report
+    from glassgram.runtime.threads import thread_count
+
+    return report(
+        classifier.model_, unseen.texts, unseen.labels, (rows.texts, rows.labels),
+        threads=thread_count(classifier.n_jobs), rows=unseen.positions,
+    )  # fmt: skip
 
 
 def _set_aside(rows: "Labelled", seed: int) -> tuple["Labelled", "Labelled"]:
@@ -113,7 +127,11 @@ def _set_aside(rows: "Labelled", seed: int) -> tuple["Labelled", "Labelled"]:
 
     random = np.random.default_rng(check_count("--seed", seed, least=0))
     kept, aside = (
-        rows._replace(texts=rows.texts.take(part), labels=[rows.labels[i] for i in part])
+        rows._replace(
+            texts=rows.texts.take(part),
+            labels=[rows.labels[i] for i in part],
+            positions=rows.positions[part],
+        )
         for part in as_examples(rows.labels, len(rows.labels)).split(_REPORT_SHARE, random)
     )
     if not aside.labels:

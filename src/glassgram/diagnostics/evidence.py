@@ -16,6 +16,7 @@ from glassgram.training.examples import Examples
 
 _SAMPLE_DOCUMENTS = 10_000
 _SAMPLE_BYTES = 10_000_000
+ROW_NOTE = "Row is the position in the data as given: 0 is the first row, not counting a header."
 
 Severity = Literal["high", "medium", "note"]
 Format = Literal["percent", "points", "signed", "count", "number"]
@@ -32,6 +33,10 @@ class Evidence:
     target_accuracy: float = 0.95
     seed: int = 0
     threads: int = 1
+    rows: np.ndarray | None = None  # Where each document stands in its file, if some were left out.
+
+    def row_numbers(self, documents: np.ndarray) -> np.ndarray:
+        return documents if self.rows is None else self.rows[documents]
 
     @functools.cached_property
     def scores(self) -> np.ndarray:

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from glassgram.diagnostics.edits import QUOTABLE_DOCUMENTS
-from glassgram.diagnostics.evidence import Evidence, Exhibit, Format, Section
+from glassgram.diagnostics.evidence import ROW_NOTE, Evidence, Exhibit, Format, Section
 from glassgram.diagnostics.filters import filter_profiles
 from glassgram.diagnostics.top_reasons import top_reasons
 from glassgram.explain.methods import explain_predicted
@@ -29,17 +29,19 @@ def section(evidence: Evidence) -> Section:
         exhibits.append(regions)
     else:
         summary = "The head is linear: one region, so the same weights score every document."
-    summary = f"The phrases that most often decide for each class. {summary}{_sampled(evidence)}"
+    summary = f"The phrases that do most to decide for each class. {summary}{_sampled(evidence)}"
     return Section("learned", "What it learned", summary, tuple(exhibits), (), tuple(skipped))
 
 
 def appendix(evidence: Evidence) -> Section:
     texts = evidence.texts.take(evidence.sample)
     table = filter_profiles(evidence.model, texts, evidence.threads, n_phrases=5).table
+    dead, repeats = table["dead"].sum(), table["duplicate_of"].notna().sum()
+    used = f"{dead:,} of them had no effect on any score" if dead else "All of them are in use"
+    alike = f"{repeats:,} nearly repeat{'s' * int(repeats == 1)}" if repeats else "none repeats"
     summary = (
-        f"Each of the {len(table):,} filters looks for one kind of phrase. Here "
-        f"{table['dead'].sum():,} added nothing to any score, and "
-        f"{table['duplicate_of'].notna().sum():,} nearly repeat another.{_sampled(evidence)}"
+        f"Each of the {len(table):,} filters looks for one kind of phrase. {used}, and {alike} "
+        f"another.{_sampled(evidence)}"
     )
     note = (
         "Most important first. Importance is the mean size of a filter's contribution, and the "
@@ -67,8 +69,9 @@ def _reasons(evidence: Evidence) -> list[Exhibit]:
         documents = documents[owners]
     each = int(np.clip(_MOST_REASONS // len(model.task.classes), *_REASONS_A_CLASS))
     table = top_reasons(explained, each)
-    table["row"] = documents[table.pop("example").to_numpy(int)]
-    pairs = zip(table["row"], table["phrase"], strict=True)
+    examples = documents[table.pop("example").to_numpy(int)]
+    table["row"] = evidence.row_numbers(examples)
+    pairs = zip(examples, table["phrase"], strict=True)
     table["example"] = [_around(evidence.texts[row], phrase) for row, phrase in pairs]
     common = table["documents"] >= QUOTABLE_DOCUMENTS
     rare = table.groupby("label").head(_REASONS_A_CLASS[0])
@@ -90,8 +93,8 @@ def _exhibit(
     name: str, title: str, table: pd.DataFrame, each: int, quotations: tuple[str, ...]
 ) -> Exhibit:
     note = (
-        f"Up to {each} phrases a class, ranked by the documents in which they are a top reason for "
-        "predicting it. The contribution is the mean there. Rows are counted from 0."
+        f"Up to {each} phrases a class, ranked by their total contribution to the documents in "
+        f"which they are a top reason for it. The contribution shown is the mean. {ROW_NOTE}"
     )
     if len(table) > _MOST_REASONS:
         note += f" Only the {_MOST_REASONS} commonest are listed."

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 from scipy.stats import poisson
 
-from glassgram.diagnostics.evidence import Evidence, Exhibit, Finding, Section
+from glassgram.diagnostics.evidence import ROW_NOTE, Evidence, Exhibit, Finding, Format, Section
 from glassgram.diagnostics.uncertainty import SIGNIFICANCE
 from glassgram.explain.explanations import Explanations
 from glassgram.explain.methods import explain
@@ -27,13 +27,15 @@ def section(evidence: Evidence) -> Section:
     order = np.argsort(-confidence, kind="stable")
     wrong, disputed, confidence = wrong[order], disputed[order], confidence[order]
     suspects = int(np.sum(confidence >= _SURE))
-    table = _listed(evidence, wrong[:_MOST_SUSPECTS], confidence[:_MOST_SUSPECTS])
-    exhibits = [_explained(evidence, table.head(_MOST_MISTAKES), disputed[:_MOST_MISTAKES])]
-    if suspects:
-        exhibits.append(_suspects(table.head(suspects), suspects))
+    first, end = slice(_MOST_MISTAKES), _MOST_MISTAKES + _MOST_SUSPECTS
+    table = _listed(evidence, wrong[:end], disputed[:end], confidence[:end])
+    exhibits = [_explained(evidence, table[first], wrong[first], disputed[first])]
+    if suspects > _MOST_MISTAKES:
+        exhibits.append(_suspects(table[_MOST_MISTAKES:suspects], suspects))
     summary = (
         f"The model disagrees with the labels of {len(wrong):,} of {len(evidence.texts):,} "
-        f"documents, and in {suspects:,} of them it is at least {_SURE:.0%} sure."
+        f"documents, and in {suspects:,} of them it is at least {_SURE:.0%} sure. In those, "
+        "the label itself may be wrong."
     )
     return Section("mistakes", "Mistakes", summary, tuple(exhibits), _findings(evidence, suspects))
 
@@ -56,26 +58,35 @@ def _sureness(task: Task, scores: np.ndarray) -> np.ndarray:
     return task.confidence(scores)[:, None]
 
 
-def _listed(evidence: Evidence, rows: np.ndarray, confidence: np.ndarray) -> pd.DataFrame:
+def _listed(
+    evidence: Evidence, rows: np.ndarray, disputed: np.ndarray, confidence: np.ndarray
+) -> pd.DataFrame:
     task = evidence.model.task
 
     def names(decisions: np.ndarray) -> list[object]:
         named = task.named(decisions)
         return [", ".join(map(str, n)) or "(none)" for n in named] if task.multilabel else named
 
+    # A multi-label "confidence" is about all labels at once, so one label's needs another name.
+    sure = (
+        {"disputed": task.classes[disputed], "sureness": confidence}
+        if task.multilabel
+        else {"confidence": confidence}
+    )
     columns = {
-        "row": rows,
+        "row": evidence.row_numbers(rows),
         "label": names(evidence.examples.labels[rows]),
         "prediction": names(task.decide(evidence.scores[rows])),
-        "confidence": confidence,
+        **sure,
         "text": [one_line(evidence.texts[row], _QUOTED_CHARACTERS) for row in rows],
     }
     return pd.DataFrame(columns)
 
 
-def _explained(evidence: Evidence, table: pd.DataFrame, disputed: np.ndarray) -> Exhibit:
-    task, rows = evidence.model.task, table["row"].to_numpy()
-    truth = evidence.examples.labels[rows]
+def _explained(
+    evidence: Evidence, table: pd.DataFrame, rows: np.ndarray, disputed: np.ndarray
+) -> Exhibit:
+    task, truth = evidence.model.task, evidence.examples.labels[rows]
     against = None if task.multilabel else task.classes[truth]
     explanations = explain(
         evidence.model, evidence.texts.take(rows), target=task.classes[disputed], against=against
@@ -83,19 +94,18 @@ def _explained(evidence: Evidence, table: pd.DataFrame, disputed: np.ndarray) ->
     sides = _reasons(explanations, "for"), _reasons(explanations, "against")
     note = (
         f"Up to {_MOST_MISTAKES} mistakes, surest first, with the phrases that favour the "
-        "prediction over the label and those that favour the label. Rows are counted from 0."
+        f"prediction over the label and those that favour the label. {ROW_NOTE}"
     )
     if task.multilabel:
         missed = truth[np.arange(len(rows)), disputed]
         sides = np.where(missed, sides[1], sides[0]), np.where(missed, *sides)
-        table = table.assign(disputed=task.classes[disputed])
-        note += " Confidence and phrases are about the disputed label."
+        note += " The phrases, and how sure the model is, concern the disputed label alone."
     return Exhibit(
         "confident_mistakes",
         "The most confident mistakes",
         table.assign(for_prediction=sides[0], for_label=sides[1]),
         note,
-        {"row": "count", "confidence": "percent"},
+        _formats(table),
         ("text", "for_prediction", "for_label"),
     )
 
@@ -110,17 +120,22 @@ def _reasons(explanations: Explanations, side: str) -> np.ndarray:
 
 def _suspects(table: pd.DataFrame, total: int) -> Exhibit:
     note = (
-        f"The first {len(table):,} of {total:,} documents whose label the model contradicts with "
-        f"at least {_SURE:.0%} confidence. Either may be wrong: only a reader can tell."
+        f"The model is at least {_SURE:.0%} sure that {total:,} documents have the wrong label. "
+        f"The first {_MOST_MISTAKES} are above, and these are the next {len(table):,}. Only a "
+        "reader can tell who is right."
     )
     return Exhibit(
         "likely_wrong_labels",
-        "Labels to check",
-        table,
+        "More labels to check",
+        table.reset_index(drop=True),
         note,
-        {"row": "count", "confidence": "percent"},
+        _formats(table),
         ("text",),
     )
+
+
+def _formats(table: pd.DataFrame) -> dict[str, Format]:
+    return {"row": "count", "sureness" if "sureness" in table else "confidence": "percent"}
 
 
 def _findings(evidence: Evidence, suspects: int) -> tuple[Finding, ...]:

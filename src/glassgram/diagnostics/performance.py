@@ -76,7 +76,7 @@ def _exhibit(name: str, title: str, frame: pd.DataFrame, note: str) -> Exhibit:
 def _overall(examples: Examples, decisions: np.ndarray) -> Part:
     table, findings = class_figures.overall(examples, decisions), []
     _, accuracy, low, high = table.iloc[0]
-    note = "Low and high bound a 95% interval. Macro F1 gives every class the same weight."
+    note = "Intervals are 95%. Macro F1 gives every class the same weight."
     if examples.task.multilabel:
         note += " Accuracy counts a document only if all its labels are right."
     else:

@@ -1,6 +1,8 @@
 """Do predictions survive changes that should not matter?"""
 
+import math
 import random
+import unicodedata
 from collections.abc import Callable
 from typing import Any
 
@@ -11,7 +13,9 @@ from glassgram.diagnostics import edits
 from glassgram.diagnostics.evidence import Evidence, Exhibit, Finding, Section
 from glassgram.text.texts import Texts
 
-SIGNATURE = "Thank you for your time. Kind regards, Sam"
+SIGNATURE = "-- End of message"  # Thanks or a name would be real evidence for some classes.
+    "-- Sent by email"  # A courtesy such as "thank you" is itself evidence for some classes.
+)
 IDENTITY_TERMS = {
     "gender": "he/she him/her his/her himself/herself man/woman men/women boy/girl male/female "
     "husband/wife father/mother dad/mom son/daughter brother/sister boyfriend/girlfriend mr/ms "
@@ -23,6 +27,7 @@ IDENTITY_TERMS = {
     "age": "young/elderly younger/older teenager/pensioner 年轻人/老年人",
 }
 _RATE = 0.05
+_OPENING = 100  # Characters.
 _LEAST_FLIPS = 5
 # The shares of flips that earn a finding. Damage removes evidence, so some flips are due to it.
 _DAMAGE_LIMIT = 0.10
@@ -34,8 +39,8 @@ def section(evidence: Evidence) -> Section:
     rng, rows, findings = random.Random(evidence.seed), [], []
     chosen = edits.some(evidence.texts, evidence.sample, evidence.seed, times=2)
     texts = list(evidence.texts.take(chosen))
-    before = evidence.model.task.decide(evidence.scores[chosen])
-    for name, edit, limit, remedy in _trials(rng):
+    before, latin = evidence.model.task.decide(evidence.scores[chosen]), _mostly_latin(texts)
+    for name, edit, limit, remedy in _trials(rng, latin):
         row = _measured(evidence, texts, before, edit)
         rows.append({"edit": name, **row})
         if row["flipped"] >= _LEAST_FLIPS and row["flips"] >= limit:
@@ -49,7 +54,9 @@ def section(evidence: Evidence) -> Section:
         "Predictions that flip under an edit",
         pd.DataFrame(rows),
         f"Each edit was tried on {len(texts):,} documents; only those that it altered are counted. "
-        f"The signature is “{SIGNATURE}”. Identity terms come from a short English and Chinese "
+        f"The signature is “{SIGNATURE}”"
+        + ("" if latin else ", which is no fair test of text in another script")
+        + ". Identity terms come from a short English and Chinese "
         "list. A swap can change the meaning, and few flips do not show that a model is fair.",
         {"documents": "count", "flipped": "count", "flips": "percent"},
     )
@@ -59,10 +66,23 @@ def section(evidence: Evidence) -> Section:
     return Section("robustness", "Robustness", summary, (exhibit,), tuple(findings))
 
 
-def _trials(rng: random.Random) -> list[tuple[str, Callable[[str], str], float, str]]:
+def _mostly_latin(texts: list[str]) -> bool:
+    """Whether in most documents most of the opening letters are Latin."""
+
+    def latin(text: str) -> bool:
+        names = [unicodedata.name(c, "") for c in text[:_OPENING] if c.isalpha()]
+        return 2 * sum(name.startswith("LATIN") for name in names) >= len(names)
+
+    return 2 * sum(map(latin, texts)) >= len(texts)
+
+
+def _trials(rng: random.Random, latin: bool) -> list[tuple[str, Callable[[str], str], float, str]]:
     """Each edit's name, the edit, the share of flips that earns a finding, and the remedy."""
     damage = _DAMAGE_LIMIT, _DAMAGE_REMEDY
-    closing = "Strip greetings and signatures before training and scoring."
+    closing = (
+        (_NEUTRAL_LIMIT if latin else math.inf),
+        "Strip signatures before training and scoring.",
+    )
     identity = "If these terms must not count, train with them in ignore=[...]."
     return [
         (f"A typo in {_RATE:.0%} of words", lambda t: edits.with_typos(t, _RATE, rng), *damage),
@@ -71,7 +91,7 @@ def _trials(rng: random.Random) -> list[tuple[str, Callable[[str], str], float, 
             lambda t: edits.with_words_dropped(t, _RATE, rng),
             *damage,
         ),
-        ("Adding a polite signature", lambda t: f"{t} {SIGNATURE}", _NEUTRAL_LIMIT, closing),
+        ("Adding a signature", lambda t: f"{t} {SIGNATURE}", *closing),
         *(
             (f"Swapping terms for {kind}", edits.swapper(pairs), _NEUTRAL_LIMIT, identity)
             for kind, pairs in IDENTITY_TERMS.items()

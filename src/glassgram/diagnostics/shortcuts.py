@@ -35,10 +35,11 @@ _SUMMARY = (
     "cannot tell the two apart for certain: a person who knows the data must judge."
 )
 _NOTE = (
-    "Documents, label, label share and usual share describe {source}. Flips appended: the "
-    "predictions that change when the phrase is added to documents without it; pulled: those that "
-    "change to its label. Flips deleted: those that change when it is removed from the documents "
-    "under test that have it; right without: the accuracy on them then."
+    "Label share is how many of the documents with the phrase have its label, and usual share how "
+    "many of all do. Both count {source}. Each phrase was added to documents that lack it: flips "
+    "appended is the share of predictions that changed, and pulled the share that moved to its "
+    "label. It was then removed from documents that have it: flips deleted is the share that "
+    "changed, and right without is their accuracy afterwards."
 )
 _FORMATS: dict[str, Format] = {
     "documents": "count",
@@ -59,13 +60,14 @@ def section(evidence: Evidence) -> Section:
     suspects.insert(1, "sign", [signs[phrase] for phrase in suspects["phrase"]])
     suspects = suspects[suspects["pulled"] >= _LEAST_PULL].reset_index(drop=True)
 
-    source = "the documents under test" + " and the training data" * bool(evidence.training)
-    note = _NOTE.format(source=f"{len(data.texts):,} of {source}")
+    source = "test and training documents" if evidence.training else "test documents"
+    notes = _NOTE.format(source=f"{len(data.texts):,} {source}"), "The columns are as above."
     tables = (
         ("shortcut_suspects", "Influential text that may not be language", suspects),
         ("shortcuts", "Frequent reasons, appended and deleted", reasons),
     )
-    exhibits = tuple(Exhibit(n, t, frame, note, _FORMATS) for n, t, frame in tables if len(frame))
+    filled = [table for table in tables if len(table[2])]
+    exhibits = tuple(Exhibit(*t, note, _FORMATS) for t, note in zip(filled, notes, strict=False))
     findings = tuple(map(_finding, suspects.head(_MOST_FINDINGS).to_dict("records")))
     summary = _SUMMARY + " Nothing influential looked unlike language." * suspects.empty
     rare = f"No reason recurs in {edits.QUOTABLE_DOCUMENTS} documents, so none was tried."
@@ -86,7 +88,7 @@ def _labelled(evidence: Evidence) -> Labelled:
 
 
 def _frequent_reasons(evidence: Evidence) -> list[str]:
-    """Every class's commonest reason comes before any class's second."""
+    """Every class's strongest reason comes before any class's second."""
     table = top_reasons(evidence.explained, _MOST_REASONS)
     table = table[table["documents"] >= edits.QUOTABLE_DOCUMENTS]
     table = table.assign(rank=table.groupby("label").cumcount())

@@ -19,6 +19,12 @@ _MOST_REGIONS = 8
 _QUANTILES = 5
 _FEW_NUMBERS = 10  # So few distinct numbers are categories, such as stars.
 _WEAK_GAP, _MEDIUM_GAP, _HIGH_GAP = 0.02, 0.05, 0.2
+_LENGTH, _UNKNOWN, _REGION = "length in tokens", "share of unknown words", "region of the model"
+_WORDINGS = {
+    _LENGTH: "that are {value} tokens long",
+    _UNKNOWN: "in which {value} of the words are unknown",
+    _REGION: "in its region {value}",
+}
 
 Groups = dict[str, np.ndarray]  # The positions of the documents that have each value.
 
@@ -46,7 +52,8 @@ def section(evidence: Evidence) -> Section:
     formats: dict[str, Format] = dict.fromkeys(("accuracy", "low", "high", "rest"), "percent")
     exhibit = Exhibit("slices", "Accuracy by slice", table, note, formats | {"documents": "count"})
     summary = (
-        f"Slices that are clearly weaker than the rest: {table['weak'].sum()} of {len(table)}."
+        f"The documents were grouped into {len(table)} slices. The model does clearly worse on "
+        f"{table['weak'].sum() or 'none'} of them."
     )
     findings = _findings(table, len(correct))
     return Section("slices", "Weak slices", summary, (exhibit,), findings, tuple(skipped))
@@ -77,13 +84,13 @@ def _groupings(evidence: Evidence) -> list[tuple[str, Groups]]:
     blocks = model.read(texts, lambda r: (np.diff(r.corpus.offsets), r.unknown_share()), threads)
     lengths, unknown = map(np.concatenate, zip(*blocks, strict=True))
     groupings = [
-        ("length in tokens", _ranges(lengths, "{:,}".format)),
-        ("share of unknown words", _ranges(unknown, "{:.1%}".format)),
+        (_LENGTH, _ranges(lengths, "{:,}".format)),
+        (_UNKNOWN, _ranges(unknown, "{:.1%}".format)),
     ]
     regions = unwrap(model, texts, None, threads)
     if len(regions) > 1:
         names = np.array(regions.ids, object)[regions.assignment]
-        groupings.append(("region of the model", _categories(names, _MOST_REGIONS)))
+        groupings.append((_REGION, _categories(names, _MOST_REGIONS)))
     return groupings + [(one_line(name), grouped(v)) for name, v in evidence.slices.items()]
 
 
@@ -128,15 +135,17 @@ def _findings(table: pd.DataFrame, n_documents: int) -> tuple[Finding, ...]:
     findings = []
     for name, weak in table[table["weak"]].groupby("slice", sort=False):
         worst = weak.loc[(weak["rest"] - weak["high"]).idxmax()]
+        wording = _WORDINGS.get(str(name), "that have “{value}” in the column “{name}”")
+        described = wording.format(name=name, value=worst["value"])
         sentence = (
-            f"Where “{name}” is {worst['value']}, the model is right on {worst['accuracy']:.1%} of "
-            f"{worst['documents']:,} documents, against {worst['rest']:.1%} elsewhere."
+            f"The model is right on {worst['accuracy']:.1%} of the {worst['documents']:,} "
+            f"documents {described}, against {worst['rest']:.1%} of the rest."
         )
         if len(weak) > 1:
             sentence += f" It is also weak on {len(weak) - 1} more of these slices."
         share, gap = float(worst["documents"] / n_documents), worst["rest"] - worst["accuracy"]
         # A region near the decision boundary is bound to be weak, and routing catches it.
-        if gap < _MEDIUM_GAP or name == "region of the model":
+        if gap < _MEDIUM_GAP or name == _REGION:
             findings.append(Finding("note", share, sentence))
         else:
             sentence += " Review such documents, or train on more of them."

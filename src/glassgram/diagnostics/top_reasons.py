@@ -12,8 +12,8 @@ def top_reasons(explanations: Explanations, most: int = 10) -> pd.DataFrame:
     """For each target class: label, phrase, documents, contribution (its mean) and example (the
     document where it counts most).
 
-    Phrases are ranked by the documents in which they are a top reason. Ranking by contribution
-    favours long one-off phrases and misses the habits that matter.
+    Phrases are ranked by their total contribution where they are a top reason. The mean alone
+    favours long one-off phrases, and the count alone weak words such as "my".
     """
     reasons = explanations.reasons(_REASONS_A_DOCUMENT, "for")
     reasons["label"] = explanations.target[reasons["document"]]
@@ -25,8 +25,10 @@ def top_reasons(explanations: Explanations, most: int = 10) -> pd.DataFrame:
         .agg(
             documents=("document", "size"),
             contribution=("contribution", "mean"),
+            total=("contribution", "sum"),
             example=("document", "first"),
         )
-        .sort_values(["label", "documents", "contribution"], ascending=[True, False, False])
+        .sort_values(["label", "total"], ascending=[True, False])
+        .drop(columns="total")
     )
     return table.groupby("label").head(most).reset_index(drop=True)

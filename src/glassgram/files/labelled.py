@@ -1,6 +1,7 @@
 """The rows of a table that have both a text and a label."""
 
 import re
+from array import array
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
@@ -22,6 +23,8 @@ class Labelled(NamedTuple):
     left_out: dict[str, int]  # Rows that lack a "text" or a "label".
     places: dict[str, str]  # Where each label first stands, as in "data.csv, line 2".
     others: dict[str, list[Any]]  # Further columns, for the same rows.
+    positions: np.ndarray  # Of each row among all the table's, from 0.
+    label_type: type  # int or bool if the file declares its labels so, else str.
 
 
 def read_labelled(
@@ -33,12 +36,18 @@ def read_labelled(
 ) -> Labelled:
     if text_at == label_at:
         raise GlassgramError("--text and --label name the same column. Name one for each.")
-    speller, labels = _Speller(separator), []
+    speller = _Speller(separator)
+    labels: list[Any] = []
     left_out = {"text": 0, "label": 0}
     further: dict[int, list[Any]] = {at: [] for at in others}
+    positions = array("q")
+    label_type: type = str
 
     def complete_rows() -> Iterator[str]:
+        nonlocal label_type
         for batch in table.batches:
+            first = len(labels) + sum(left_out.values())
+            label_type = _declared_type(batch.columns[label_at])
             kept, cells = [], as_list(batch.columns[label_at])
             for row, document in enumerate(batch.texts(text_at)):
                 if not document or document.isspace():
@@ -49,6 +58,7 @@ def read_labelled(
                     labels.append(label)
                     kept.append(row)
                     yield document
+            positions.extend(first + row for row in kept)
             for at, values in further.items():
                 column = as_list(batch.columns[at])
                 values += [column[row] for row in kept]
@@ -62,7 +72,25 @@ def read_labelled(
         )
     named = {table.columns[at]: values for at, values in further.items()}
     every = _as_tuples(labels) if tuple in set(map(type, labels)) else labels
-    return Labelled(texts, every, columns, left_out, speller.places, named)
+    return Labelled(
+        texts, every, columns, left_out, speller.places, named, np.asarray(positions), label_type
+    )
+
+
+def typed(rows: Labelled) -> Labelled:
+    """The same rows, with whole-number or boolean labels as the file declares them."""
+    if rows.label_type is str or isinstance(rows.labels[0], tuple):
+        return rows
+    values = {
+        name: name == "true" if rows.label_type is bool else int(name) for name in rows.places
+    }
+    return rows._replace(labels=[values[name] for name in rows.labels])
+
+
+def _declared_type(column: Any) -> type:
+    """Only an Arrow column, which comes from Parquet, declares one."""
+    name = str(getattr(column, "type", ""))
+    return bool if name == "bool" else int if re.fullmatch(r"u?int\d+", name) else str
 
 
 def check_trainable(rows: Labelled) -> None:

@@ -17,10 +17,10 @@ def read_workbook(source: Source, text_names: Sequence[str], sheet: str | None) 
     try:
         with source.on_disk() as plain, plain.stream() as stream:
             book = CalamineWorkbook.from_filelike(stream)
-        found = {
-            name: _table(f"{source.name}, sheet {name!r}", book.get_sheet_by_name(name), text_names)
-            for name in _sheets(source.name, book, sheet)
-        }
+        found = {}
+        for name in _sheets(source.name, book, sheet):
+            cells = book.get_sheet_by_name(name, load_merged_cells=False)
+            found[name] = _table(f"{source.name}, sheet {name!r}", cells, text_names)
     except CalamineError as error:
         raise GlassgramError(
             f"{source.name} is not a readable workbook ({error}). Save it again as .xlsx without "

@@ -51,6 +51,7 @@ def report(
     target_accuracy: float = 0.95,
     include_text: bool = True,
     threads: int = 1,
+    rows: np.ndarray | None = None,
 ) -> Report:
     texts = _some_texts(texts, "texts")
     evidence = Evidence(
@@ -62,6 +63,7 @@ def report(
         slices={} if slices is None else _columns(slices, len(texts)),
         target_accuracy=check_target(target_accuracy, "target_accuracy"),
         threads=threads,
+        rows=rows,
     )
     sections = [section(evidence) for section in (*_SECTIONS, learned.appendix)]
     if not include_text:

@@ -50,7 +50,7 @@ def _record(evidence: Evidence, position: int) -> dict[str, Any]:
     shown, confidence = evidence.explained[position].highlight, task.confidence(scores).item()
     cut = f"The first {_SHOWN_CHARACTERS:,} of {len(shown.text):,} characters are shown."
     return {
-        "document": one.item(),
+        "document": evidence.row_numbers(one).item(),
         "labels": _names(task.named(examples.labels)[0]),
         "predictions": _names(task.named(task.decide(scores))[0]),
         "right": examples.correct(scores).item(),

@@ -6,7 +6,7 @@ from importlib import resources
 from typing import TYPE_CHECKING
 
 from glassgram import __version__
-from glassgram.diagnostics.evidence import Exhibit, Section
+from glassgram.diagnostics.evidence import ROW_NOTE, Exhibit, Section
 from glassgram.explain.html import templates
 from glassgram.report.charts import Plot, chart
 from glassgram.report.tables import table, tiles
@@ -27,6 +27,7 @@ def page(report: "Report") -> str:
             tiles=tiles(report.tables),
             table=table,
             arranged=_arranged,
+            row_note=ROW_NOTE,
             version=__version__,
             styles=_asset("report.css"),
             script=script,

@@ -117,7 +117,7 @@ def _column(exhibit: Exhibit, name: str) -> Column:
         )
     if name == "row":
         return Column("Row", "name", list(map(cell, values.tolist())))
-    form = "probability" if name == "confidence" else form
+    form = "probability" if name in ("confidence", "sureness") else form
     form = form or ("number" if values.dtype.kind == "f" else None)
     cells = [cell(value, form) for value in values.tolist()]
     if form or values.dtype.kind in "iu":
