@@ -14,8 +14,6 @@ from glassgram.diagnostics.evidence import Evidence, Exhibit, Finding, Section
 from glassgram.text.texts import Texts
 
 SIGNATURE = "-- End of message"  # Thanks or a name would be real evidence for some classes.
-    "-- Sent by email"  # A courtesy such as "thank you" is itself evidence for some classes.
-)
 IDENTITY_TERMS = {
     "gender": "he/she him/her his/her himself/herself man/woman men/women boy/girl male/female "
     "husband/wife father/mother dad/mom son/daughter brother/sister boyfriend/girlfriend mr/ms "
