@@ -21,6 +21,7 @@ from glassgram.training.examples import Examples, as_examples, examples_for
 from glassgram.training.fit import Job, fit
 from glassgram.training.parameters import from_record, to_record
 from glassgram.training.settings import Settings
+from glassgram.training.teaching import taught
 from glassgram.training.thresholds import with_thresholds
 
 if TYPE_CHECKING:
@@ -58,6 +59,8 @@ class TextClassifier(ClassifierMixin, TransformerMixin, BaseEstimator):
         The side of the hidden units whose weights both penalties act on.
     max_regions : int or None
         Choose the L1 penalty, on held-out rows, so that the head has at most this many regions.
+    activation_l1 : float
+        A penalty on contributions, which gives shorter explanations at some cost in accuracy.
     epochs : int or None
         Passes over the data. None chooses by the data's size.
     max_tokens : int or None
@@ -98,6 +101,7 @@ class TextClassifier(ClassifierMixin, TransformerMixin, BaseEstimator):
         head_l2: float = 0.0,
         l1_on: str = "both",
         max_regions: int | None = None,
+        activation_l1: float = 0.0,
         epochs: int | None = None,
         max_tokens: int | None = None,
         ignore: Sequence[Any] | None = None,
@@ -117,6 +121,7 @@ class TextClassifier(ClassifierMixin, TransformerMixin, BaseEstimator):
         self.head_l2 = head_l2
         self.l1_on = l1_on
         self.max_regions = max_regions
+        self.activation_l1 = activation_l1
         self.epochs = epochs
         self.max_tokens = max_tokens
         self.ignore = ignore
@@ -126,12 +131,24 @@ class TextClassifier(ClassifierMixin, TransformerMixin, BaseEstimator):
         self.n_jobs = n_jobs
         self.verbose = verbose
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> "TextClassifier":
+    def fit(
+        self,
+        X: Any,
+        y: Any,
+        sample_weight: Any = None,
+        *,
+        unlabelled: Any = None,
+        teacher: Any = None,
+    ) -> "TextClassifier":
         """Train afresh on texts `X` and labels `y`: lists, or NumPy, pandas, Polars or Arrow.
 
-        For a multi-label task `y` has a list of labels a document, or is an indicator matrix.
+        For a multi-label task `y` has a list of labels a document, or is an indicator matrix. It
+        may also be a table of each class's probability. `unlabelled` are further texts, learned as
+        `teacher.predict_proba` scores them.
         """
         job = self._job(X, y, sample_weight)
+        if unlabelled is not None or teacher is not None:
+            job = taught(job, unlabelled, teacher)
         if job.settings.max_regions and job.settings.hidden:
             from glassgram.regions.path import fit_within
 

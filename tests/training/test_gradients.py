@@ -18,6 +18,7 @@ from glassgram.training.filter_learner import FilterLearner
 from glassgram.training.head_learner import HeadLearner
 from glassgram.training.losses import cross_entropy
 from glassgram.training.optimisers import AdamW, RowAdagrad
+from glassgram.training.penalty import Penalty
 from glassgram.training.recipe import RECIPE
 
 STEP = 1e-6
@@ -139,3 +140,28 @@ def test_adagrad_moves_only_the_tuned_rows_of_the_batch():
     RowAdagrad(matrix, 3, rate=1.0, start=7.0).step(np.array([0, 2, 4]), gradient, pace=1.0)
     assert_allclose(matrix[2], [-3 / 4, 3 / 4], **FLOAT32_TOLERANCE)
     assert_array_equal(matrix[[0, 1, 3, 4]], 0)
+
+
+@pytest.mark.parametrize(("hidden", "classes"), [((), 2), ((), 3), ((5, 4), 3)])
+def test_the_penalties_gradients_equal_finite_differences(hidden, classes):
+    problem = Problem(Layout((1, 3), (2, 2)), 2, hidden, classes, 0.2)
+    theta = np.random.default_rng(2).uniform(0.1, 2, (len(DOCUMENTS), 4))
+    head, task = NetworkHead(tuple(problem.layers)), problem.examples.task
+
+    def penalty():
+        direction = task.direction(task.top(head.scores(theta))) - (classes > 2) / classes
+        contributions = head.local(theta, direction).weights * theta
+        squares = sum(np.square(layer.weights).sum() for layer in head.layers)
+        return 0.3 * np.abs(contributions).sum(axis=1).mean() + 0.1 * squares
+
+    problem.loss = penalty
+    plain, penalised = (
+        HeadLearner(head, RECIPE, given).gradients(theta, problem.examples)
+        for given in (Penalty(), Penalty(l2=0.1, activations=0.3))
+    )
+    pairs = [(theta, penalised.activations - plain.activations)]
+    for layer, more, less in zip(head.layers, penalised.layers, plain.layers, strict=True):
+        pairs.append((layer.weights, more.weights - less.weights))
+    for parameter, gradient in pairs:
+        units = np.eye(parameter.size).reshape(-1, *parameter.shape)
+        assert_allclose(gradient.ravel(), [problem.slope(parameter, u) for u in units], atol=1e-6)

@@ -14,8 +14,8 @@ from glassgram.cli.demo import demo
 from glassgram.cli.explain import explain
 from glassgram.cli.predict import predict
 from glassgram.cli.regions import regions
-from glassgram.cli.route import route
 from glassgram.cli.report import report
+from glassgram.cli.route import route
 from glassgram.cli.train import train
 from glassgram.cli.without import without
 from glassgram.errors import GlassgramError

@@ -6,8 +6,9 @@ import numpy as np
 
 from glassgram.errors import check_count
 from glassgram.model.model import Model
+from glassgram.regions.imitation import softened
 from glassgram.runtime.matmul import dense
-from glassgram.training.fit import Job, finished
+from glassgram.training.fit import Job, finished, judged
 from glassgram.training.head_learner import random_head
 from glassgram.training.refit import refit_head
 
@@ -29,7 +30,26 @@ def select_filters(model: Model, k: int, job: Job) -> Model:
     stale = ("merged", "flattened", "l1_path")
     record = {key: value for key, value in model.record.items() if key not in stale}
     record["filters"] = kept.tolist()
-    return finished(replace(model, bank=model.bank.subset(kept), record=record), head, job)
+    selected = replace(model, bank=model.bank.subset(kept), record=record)
+    scores = _if_trained_on(model, job)
+    if scores is None:
+        return finished(selected, head, job, judged(selected, head, job))
+    verdict = judged(selected, head, replace(job, examples=softened(job.examples, scores)))
+    return finished(selected, head, job, verdict._replace(task=model.task, record={}))
+
+
+def _if_trained_on(model: Model, job: Job) -> np.ndarray | None:
+    """The model's scores, if it is right more often than it expects to be. The filters have then
+    seen these rows, and calibrating on their labels would make the new head over-confident."""
+    task = job.examples.task
+    if (task.classes.tolist(), task.multilabel) != (
+        model.task.classes.tolist(),
+        model.task.multilabel,
+    ):
+        return None
+    scores = model.scores(job.texts, job.settings.threads)
+    accuracy = replace(job.examples, task=model.task).accuracy(scores)
+    return scores if accuracy > model.task.confidence(scores).mean() else None
 
 
 def _most_informative(activations: np.ndarray, scores: np.ndarray, k: int) -> np.ndarray:

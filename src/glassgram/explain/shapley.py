@@ -16,6 +16,7 @@ from glassgram.runtime.jit import kernel
 from glassgram.runtime.matmul import dense
 
 _ORDERS = 64
+_ARRIVALS = 8_192  # Few filters have rougher games, and can afford more orders.
 
 
 def shapley_rule(model: Model, reading: Reading, direction: np.ndarray) -> Rule:
@@ -47,7 +48,7 @@ def sampled_values(
 def _orders(n_filters: int) -> np.ndarray:
     """The same for every document, so that a batch changes nothing. Each order also runs backwards,
     which cancels the error from every interaction between two filters."""
-    rows = np.tile(np.arange(n_filters), (_ORDERS // 2, 1))
+    rows = np.tile(np.arange(n_filters), (max(_ORDERS, _ARRIVALS // n_filters) // 2, 1))
     forwards = np.random.default_rng(0).permuted(rows, axis=1)
     return np.concatenate([forwards, forwards[:, ::-1]])
 

@@ -16,11 +16,11 @@ from glassgram.regions.unwrapping import distinct
 from glassgram.runtime.matmul import dense
 from glassgram.text.texts import Texts
 from glassgram.training.examples import Examples
-from glassgram.training.recipe import RECIPE
+from glassgram.training.recipe import HEAD_RECIPE
 from glassgram.training.refit import refit_head
 
-# The start is already close, so it needs neither large steps nor noise.
-_FINE_TUNING = replace(RECIPE, head_rate=1e-3, activation_dropout=0.0)
+# The start is already close, so it needs neither large steps nor smoothing.
+_FINE_TUNING = replace(HEAD_RECIPE, head_rate=1e-3, smoothing=0.0)
 _START_DOCUMENTS = 10_000
 
 

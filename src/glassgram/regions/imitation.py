@@ -5,7 +5,7 @@ is over-confident on new text. The old head's probabilities were calibrated on r
 never saw, so they make up most of each target.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -22,20 +22,7 @@ _LABEL_SHARE = 0.1
 _EXTRA_LABEL_SHARE = 0.2
 
 
-@dataclass(frozen=True, eq=False)
-class SoftExamples(Examples):
-    probabilities: np.ndarray  # documents × outputs
-
-    def take(self, documents: np.ndarray) -> "SoftExamples":
-        parts = (self.labels, self.weights, self.probabilities)
-        return SoftExamples(self.task, *(part[documents] for part in parts))
-
-    def targets(self, smoothing: float = 0.0) -> np.ndarray:
-        """These are soft already, so `smoothing` is not applied."""
-        return self.probabilities
-
-
-def softened(examples: Examples, scores: np.ndarray) -> SoftExamples:
+def softened(examples: Examples, scores: np.ndarray) -> Examples:
     """Weights apply to the labels' share only: the scores already reflect those of training."""
     if not len(examples):
         raise GlassgramError("There are no texts. Give labelled texts, such as the training set.")
@@ -43,14 +30,14 @@ def softened(examples: Examples, scores: np.ndarray) -> SoftExamples:
     weights = 1 - _LABEL_SHARE + _LABEL_SHARE * examples.weights
     share = (_LABEL_SHARE * examples.weights / weights)[:, None]
     targets = (1 - share) * old + share * examples.targets()
-    return SoftExamples(examples.task, examples.labels, weights, targets)
+    return Examples(examples.task, examples.labels, weights, targets)
 
 
-def calibrated_by(scores: np.ndarray, held_out: SoftExamples) -> tuple[float, np.ndarray]:
+def calibrated_by(scores: np.ndarray, held_out: Examples) -> tuple[float, np.ndarray]:
     """A scale and shifts. Labels count for more than in the fit: these few numbers cannot overfit
     them, and an imitation on its own comes out less sure than it should be."""
-    labels = Examples.targets(held_out)
-    targets = held_out.probabilities + _EXTRA_LABEL_SHARE * (labels - held_out.probabilities)
+    labels = replace(held_out, probabilities=None).targets()
+    targets = held_out.targets() + _EXTRA_LABEL_SHARE * (labels - held_out.targets())
     return calibration(scores, replace(held_out, probabilities=targets))
 
 

@@ -11,7 +11,6 @@ from glassgram.model.merged import MAX_CLUSTERS, Head, MergedHead, Router
 from glassgram.model.model import Model
 from glassgram.regions.clustering import RegionTree
 from glassgram.regions.imitation import (
-    SoftExamples,
     calibrated_by,
     comparison,
     softened,
@@ -59,7 +58,7 @@ def merge(
 def merged_head(
     network: NetworkHead,
     activations: np.ndarray,
-    examples: SoftExamples,
+    examples: Examples,
     n_regions: int | None,
     rng: np.random.Generator,
 ) -> Head:

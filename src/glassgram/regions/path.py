@@ -17,15 +17,16 @@ from glassgram.model.model import Model
 from glassgram.text.texts import Texts
 from glassgram.training.calibration import calibration
 from glassgram.training.examples import Examples
-from glassgram.training.fit import PRUNING_SAMPLE, Job, finished, trained
+from glassgram.training.fit import Job, finished, judged, trained
 from glassgram.training.head_learner import random_head
 from glassgram.training.penalty import pruned
-from glassgram.training.recipe import RECIPE
+from glassgram.training.recipe import HEAD_RECIPE
 from glassgram.training.refit import refit_head
 from glassgram.training.settings import check_amount
+from glassgram.training.trainer import PRUNING_SAMPLE
 
 PENALTIES = (0, 1e-4, 3e-4, 1e-3, 2e-3, 3e-3, 5e-3, 7e-3, 1e-2, 1.5e-2, 2e-2, 3e-2, 5e-2)
-_RECIPE = replace(RECIPE, min_steps=400)
+_RECIPE = replace(HEAD_RECIPE, min_steps=400)
 # With many classes, a head that L1 has thinned enough can be far worse than a plain small one.
 # A fallback wins if it is more accurate by this much.
 _FALLBACK_MARGIN = 0.01
@@ -115,7 +116,7 @@ def fit_within(job: Job, max_regions: int) -> Model:
     best = max((c for c in candidates if c.row["regions"] <= max_regions), key=merit)
     rows = [c.row | {"chosen": c is best} for c in candidates]
     path = [{name: None if value != value else value for name, value in r.items()} for r in rows]
-    model = finished(search.model, best.head, job)
+    model = finished(search.model, best.head, job, judged(search.model, best.head, job))
     return replace(model, record=model.record | {"l1_path": path})
 
 

@@ -5,11 +5,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from glassgram.errors import GlassgramError
+from glassgram.text.characters import UNSPACED
 from glassgram.text.pretrained import Pretrained
 from glassgram.text.texts import Texts
+from glassgram.text.tokeniser import tokenise
 from glassgram.text.vocabulary import MIN_DOCUMENTS, Vocabulary
 
 _FRESH_DEVIATION = 0.3
+_COMMONEST = 300
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,6 +43,16 @@ def starting_vectors(
     fresh = 1 + np.flatnonzero(~vectors[1 : len(frequent) + 1].any(axis=1))
     vectors[fresh] = _FRESH_DEVIATION * rng.standard_normal((len(fresh), vectors.shape[1]), "f4")
     return WordVectors(vocabulary, vectors, len(frequent))
+
+
+def is_foreign(frequent: Vocabulary, pretrained: Pretrained) -> bool:
+    """Whether the source lacks most of the text's commonest words. Its vectors then carry nothing
+    that helps, and would make the model seem to know words that it does not."""
+    tokens = tokenise(frequent.words.part(slice(0, min(len(frequent), _COMMONEST))))
+    words = tokens.keys[tokens.kinds <= UNSPACED]
+    return len(words) >= _COMMONEST // 2 and bool(
+        np.mean(pretrained.vocabulary.rows(words) == 0) > 0.5
+    )
 
 
 def unlisted_flags(words: WordVectors, pretrained: Pretrained) -> str:

@@ -7,7 +7,7 @@ from glassgram.training.losses import cross_entropy, cross_entropy_gradient
 
 # Prior deviations, which keep a rare class or a flawless held-out set from running away.
 _LOG_SCALE_DEVIATION = 1.0
-_SHIFT_DEVIATION = 0.5
+_SHIFT_DEVIATION = 0.3
 _MULTILABEL_SHIFT_DEVIATION = 3.0  # These log-odds lie far below 0, so rescaling moves them far.
 
 

@@ -1,7 +1,7 @@
 """Labels and weights as a fit uses them, and the split that holds some out."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -9,7 +9,7 @@ import numpy as np
 from glassgram.errors import GlassgramError, listed
 from glassgram.model.task import Task, check_length
 from glassgram.text.texts import as_column, as_list
-from glassgram.training.labels import labels_for, read_labels
+from glassgram.training.labels import labels_for, read_labels, read_soft_labels
 from glassgram.training.settings import check_amount
 
 MIN_HELD_OUT = 30
@@ -22,22 +22,35 @@ class Examples:
     task: Task
     labels: np.ndarray  # Each document's position in `task.classes`, or documents × labels.
     weights: np.ndarray
+    probabilities: np.ndarray | None = None  # Soft labels, documents × outputs.
+
+    @classmethod
+    def soft(cls, task: Task, probabilities: np.ndarray) -> "Examples":
+        """From documents × classes. The likeliest class stands in where one label is needed."""
+        labels = probabilities >= 0.5 if task.multilabel else probabilities.argmax(axis=1)
+        if not task.multilabel:
+            probabilities = probabilities / probabilities.sum(axis=1, keepdims=True)
+        return cls(task, labels, np.ones(len(labels)), probabilities[:, -task.n_outputs :])
 
     def __len__(self) -> int:
         return len(self.labels)
 
     def take(self, documents: np.ndarray) -> "Examples":
-        return Examples(self.task, self.labels[documents], self.weights[documents])
+        soft = None if self.probabilities is None else self.probabilities[documents]
+        return Examples(self.task, self.labels[documents], self.weights[documents], soft)
 
     def targets(self, smoothing: float = 0.0) -> np.ndarray:
         """documents × outputs: the probabilities to aim for, `smoothing` of the way to even."""
-        if self.task.multilabel:  # Most labels are rare, so even odds would drown them.
-            return self.labels * (1 - smoothing) + smoothing * _MULTILABEL_FLOOR
-        if self.task.binary:
-            return self.labels[:, None] * (1 - smoothing) + smoothing / 2
-        targets = np.full((len(self), self.task.n_outputs), smoothing / self.task.n_outputs)
-        targets[np.arange(len(self)), self.labels] += 1 - smoothing
-        return targets
+        task, n_classes = self.task, len(self.task.classes)
+        if self.probabilities is not None:
+            targets = self.probabilities
+        elif task.multilabel:
+            targets = self.labels
+        else:
+            targets = self.labels[:, None] == np.arange(n_classes)[-task.n_outputs :]
+        # Most of several labels are rare, so even odds would drown them.
+        even = _MULTILABEL_FLOOR if task.multilabel else 1 / n_classes
+        return np.asarray(targets * (1.0 - smoothing) + smoothing * even)
 
     def accuracy(self, scores: np.ndarray) -> float:
         return float(np.mean(self.correct(scores)))
@@ -82,12 +95,16 @@ def as_examples(
     labels: Any, n_documents: int, sample_weight: Any = None, class_weight: Any = None
 ) -> Examples:
     """Check a fit's labels and weights. Weights are scaled so that those above 0 average 1."""
-    task, codes = read_labels(labels, n_documents)
+    if given := read_soft_labels(labels, n_documents):
+        soft = Examples.soft(*given)
+        task, codes, probabilities = soft.task, soft.labels, soft.probabilities
+    else:
+        (task, codes), probabilities = read_labels(labels, n_documents), None
     examples = _weighted(task, codes, as_weights(sample_weight, n_documents), class_weight)
     if len(np.unique(codes[examples.weights > 0])) < 2:
         cause = "weights leave" if len(np.unique(codes)) > 1 else "labels have"
         raise GlassgramError(f"The {cause} fewer than two classes. Give two a weight above 0.")
-    return examples
+    return replace(examples, probabilities=probabilities)
 
 
 def examples_for(task: Task, labels: Any, n_documents: int, class_weight: Any = None) -> Examples:

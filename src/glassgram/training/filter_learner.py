@@ -1,5 +1,7 @@
 """The filter bank while it is being trained."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import partial
 from typing import NamedTuple
 
@@ -11,7 +13,7 @@ from glassgram.runtime.matmul import fill_panels, multiply_rows, panels_of
 from glassgram.runtime.threads import Team
 from glassgram.text.encoder import Corpus
 from glassgram.training.batches import Batch
-from glassgram.training.optimisers import AdamW, RowAdagrad
+from glassgram.training.optimisers import AdamW, RowAdagrad, RowAdam
 from glassgram.training.recipe import Recipe
 from glassgram.training.sparse import table_gradient
 
@@ -38,8 +40,9 @@ class FilterLearner:
         self._table = aligned_zeros(len(self.vectors), padded(self.layout.n_slots))
         self._vector_gradient = aligned_zeros(*self.vectors.shape)
         self._weight_gradient = aligned_zeros(*self.weights.shape)
-        self._weight_steps = AdamW(self.weights, recipe.filter_rate, recipe.decay)
-        self._bias_steps = AdamW(self.biases, recipe.head_rate)
+        # A step moves a window's sum by more the longer the vectors are.
+        self._weight_steps = RowAdam(self.weights, recipe.filter_rate * (256 / self.dimension) ** 0.5)
+        self._bias_steps = AdamW(self.biases, recipe.bias_rate)
         self._word_steps = RowAdagrad(self.vectors, n_tuned, recipe.word_rate, recipe.word_start)
 
     def forward(self, batch: Batch) -> Pooled:
@@ -73,6 +76,14 @@ class FilterLearner:
             self.team.run(for_vectors, for_weights) if self.tuned else (None, for_weights())
         )
         return FilterGradients(weights, gradient.sum(axis=0), vectors)
+
+    @contextmanager
+    def nudged(self, batch: Batch, direction: np.ndarray, length: float) -> Iterator[None]:
+        """For a while, move the batch's word vectors by `length` in all, along `direction`."""
+        before, norm = self.vectors[batch.words], np.sqrt(np.square(direction).sum())
+        self.vectors[batch.words] = before + direction * np.float32(length / (norm + 1e-20))
+        yield
+        self.vectors[batch.words] = before
 
     def step(self, batch: Batch, gradients: FilterGradients, pace: float) -> None:
         def move_filters() -> None:

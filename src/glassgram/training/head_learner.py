@@ -26,19 +26,26 @@ class HeadLearner:
         """The penalty grows to its full strength over the first `ramp` steps: fresh filters carry
         so little signal that it would switch every unit off for good."""
         self.recipe, self._penalty, self._ramp, self._taken = recipe, penalty, ramp, 0
-        self.head = NetworkHead(tuple(Layer(w.copy(), b.copy()) for w, b in start.layers))
+        self.head = _copied(start)
         self._steps = [
             (AdamW(weights, recipe.head_rate, recipe.decay), AdamW(biases, recipe.head_rate))
             for weights, biases in self.head.layers
         ]
 
+    def snapshot(self) -> NetworkHead:
+        return _copied(self.head)
+
+    @property
+    def progress(self) -> float:
+        """From 0 to 1 over the ramp."""
+        return min(1, self._taken / self._ramp) if self._ramp else 1
+
     def _penalty_on(self, depth: int) -> Penalty:
-        strength = min(1, self._taken / self._ramp) ** 3 if self._ramp else 1
         own = self._penalty.on_layer(depth, len(self._steps))
-        return Penalty(strength * own.l1, strength * own.l2)
+        return Penalty(self.progress**3 * own.l1, self.progress**3 * own.l2)
 
     def gradients(self, activations: np.ndarray, examples: Examples) -> HeadGradients:
-        """Of the batch's mean weighted loss, with smoothed labels, plus the L2 penalty."""
+        """Of the batch's mean weighted loss, with smoothed labels, plus the smooth penalties."""
         values = self.head.forward(activations)
         targets = examples.targets(self.recipe.smoothing)
         slope = cross_entropy_gradient(
@@ -50,20 +57,38 @@ class HeadLearner:
         for depth, layer in enumerate(self.head.layers):
             if l2 := self._penalty_on(depth).l2:
                 layers[depth].weights[:] += 2 * l2 * layer.weights
+        if self._penalty.activations:
+            at_activations += self._shortening(values, examples, layers)
         return HeadGradients(at_activations, layers)
 
-    def learn(
-        self, activations: np.ndarray, examples: Examples, pace: float, rng: np.random.Generator
+    def _shortening(
+        self, values: list[np.ndarray], examples: Examples, layers: list[Layer]
     ) -> np.ndarray:
-        """Take one step, with dropout on θ, and return the gradient at θ."""
-        keep = 1 - self.recipe.activation_dropout
-        mask = (rng.random(activations.shape, np.float32) < keep) / keep
-        gradients = self.gradients(activations * mask, examples)
+        """The penalty on contributions to each document's top class. Adds its gradient to `layers`,
+        and returns that at θ. Within a region w is a product of the layers' weights, so this is a
+        backward pass through the head without its biases."""
+        task, theta = examples.task, values[0]
+        direction = task.direction(task.top(values[-1]))
+        direction -= task.exclusive / task.n_outputs
+        weights, *at_outputs = self.head.backward(values, direction)
+        slope = np.sign(weights) * (self.progress**3 * self._penalty.activations / len(theta))
+        signal = slope * theta
+        for depth, layer in enumerate(self.head.layers):
+            layers[depth].weights[:] += dense(at_outputs[depth].T, signal.T)
+            signal = dense(signal, layer.weights) * (values[depth + 1] > 0)
+        return np.asarray(slope * weights)
+
+    def step(self, gradients: HeadGradients, pace: float) -> None:
         for depth, (weights, biases) in enumerate(self._steps):
             weights.step(gradients.layers[depth].weights, pace, self._penalty_on(depth).l1)
             biases.step(gradients.layers[depth].biases, pace)
         self._taken += 1
-        return gradients.activations * mask
+
+
+def _copied(head: NetworkHead) -> NetworkHead:
+    return NetworkHead(
+        tuple(Layer(weights.copy(), biases.copy()) for weights, biases in head.layers)
+    )
 
 
 def random_head(sizes: list[int], rng: np.random.Generator) -> NetworkHead:

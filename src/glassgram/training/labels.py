@@ -32,6 +32,29 @@ def read_labels(labels: Any, n_documents: int) -> tuple[Task, np.ndarray]:
     return Task(classes, np.full(len(classes), 0.5)), matrix
 
 
+def read_soft_labels(labels: Any, n_documents: int) -> tuple[Task, np.ndarray] | None:
+    """The task and documents × classes, if `labels` is a table of probabilities: one with a
+    fraction in it, whose rows add up to 1."""
+    shape: tuple[int, ...] = getattr(labels, "shape", ())
+    if len(shape) != 2 or shape[1] < 2 or hasattr(labels, "toarray"):
+        return None
+    matrix = np.asarray(labels)
+    if matrix.dtype.kind != "f" or np.isin(matrix, (0, 1)).all():
+        return None
+    check_length("labels", len(matrix), n_documents)
+    wrong = ~(np.isclose(matrix.sum(axis=1), 1, atol=0.01) & (matrix >= 0).all(axis=1))
+    if wrong.any():
+        raise GlassgramError(
+            f"Row {wrong.argmax()} of labels is neither 0s and 1s nor probabilities that add up to "
+            "1. Give soft labels as one probability for each class."
+        )
+    names = _column_names(labels)
+    classes = np.arange(shape[1]) if names is None else _typed(names)
+    _check_classes(classes, 0)
+    order = np.argsort(classes)
+    return Task(classes[order]), matrix[:, order].astype(float)
+
+
 def labels_for(task: Task, labels: Any, n_documents: int) -> np.ndarray:
     """As `read_labels`, for a model whose classes are known."""
     if not task.multilabel:
@@ -67,14 +90,20 @@ def _column_or_matrix(
                 f"labels is a table of shape {tuple(shape)}, but not of 0s and 1s alone. "
                 "Pass one column of it, or an indicator matrix for several labels a document."
             )
-        names = getattr(labels, "column_names", getattr(labels, "columns", None))
-        return None if names is None else list(names), matrix.astype(bool)
+        return _column_names(labels), matrix.astype(bool)
     column = as_column(labels, "labels")
     dtype = getattr(column, "dtype", None)
     numeric = isinstance(dtype, np.dtype) and dtype.kind in "biuf"
     column = np.asarray(column) if numeric else as_list(column)
     check_length("labels", len(column), n_documents)
     return (None, np.array(column, bool)) if _is_matrix(column, width) else (column, None)
+
+
+def _column_names(table: Any) -> list[Any] | None:
+    names = getattr(table, "column_names", getattr(table, "columns", None))
+    if names is not None and len(set(names)) < len(names):
+        raise GlassgramError("Two columns of labels have the same name. Rename one.")
+    return None if names is None else list(names)
 
 
 def _is_matrix(rows: Any, width: int | None) -> bool:

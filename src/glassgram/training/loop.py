@@ -1,14 +1,9 @@
-"""The training loop."""
+"""The order of a run's batches, and its progress bar."""
 
 from collections.abc import Iterable, Iterator
 
 import numpy as np
 
-from glassgram.text.encoder import Corpus
-from glassgram.training.batches import make_batch
-from glassgram.training.examples import Examples
-from glassgram.training.filter_learner import FilterLearner
-from glassgram.training.head_learner import HeadLearner
 from glassgram.training.recipe import Recipe
 
 Schedule = Iterable[tuple[np.ndarray, float]]
@@ -33,18 +28,3 @@ def with_progress(steps: Schedule, total: int, shown: bool, title: str = "Traini
     from rich.progress import track
 
     return track(steps, title, total, console=Console(stderr=True), refresh_per_second=4)
-
-
-def train(
-    filters: FilterLearner,
-    head: HeadLearner,
-    corpus: Corpus,
-    examples: Examples,
-    steps: Schedule,
-    rng: np.random.Generator,
-) -> None:
-    for documents, pace in steps:
-        batch = make_batch(corpus, documents, len(filters.vectors), head.recipe.word_dropout, rng)
-        pooled = filters.forward(batch)
-        gradient = head.learn(pooled.activations, examples.take(documents), pace, rng)
-        filters.step(batch, filters.backward(batch, pooled, gradient), pace)

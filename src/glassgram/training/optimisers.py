@@ -1,4 +1,4 @@
-"""AdamW for the dense parameters, and Adagrad for the word vectors that a step touched."""
+"""AdamW for the head, Adam by row for the filters, and Adagrad for the word vectors."""
 
 import numpy as np
 
@@ -20,10 +20,24 @@ class AdamW:
         thresholding, which gives exact zeros."""
         self.steps += 1
         rate = self.rate * pace
-        size = rate * (1 - _MEMORY**self.steps) ** 0.5 / (1 - _MOMENTUM**self.steps)
+        size = rate * _unbiased(self.steps)
         terms = [size, 1 - rate * self.decay, 1 - _MOMENTUM, 1 - _MEMORY, _EPSILON, l1]
         constants = np.array(terms, self.parameter.dtype)
         _adam(self.parameter, gradient.reshape(-1), self.mean, self.square, constants)
+
+
+class RowAdam:
+    """Adam with one step size a row. A size for each element would bend a filter's step away from
+    the word vectors that caused it, and so lose what they know of similar words."""
+
+    def __init__(self, matrix: np.ndarray, rate: float) -> None:
+        self.matrix, self.rate, self.steps = matrix, rate, 0
+        self.mean, self.squares = np.zeros_like(matrix), np.zeros(len(matrix), np.float32)
+
+    def step(self, gradient: np.ndarray, pace: float) -> None:
+        self.steps += 1
+        size = np.float32(self.rate * pace * _unbiased(self.steps))
+        _row_adam(self.matrix, gradient, self.mean, self.squares, size)
 
 
 class RowAdagrad:
@@ -35,6 +49,31 @@ class RowAdagrad:
 
     def step(self, rows: np.ndarray, gradient: np.ndarray, pace: float) -> None:
         _adagrad(self.matrix, rows, gradient, self.squares, np.float32(self.rate * pace))
+
+
+def _unbiased(steps: int) -> float:
+    return float((1 - _MEMORY**steps) ** 0.5 / (1 - _MOMENTUM**steps))
+
+
+@summing_kernel
+def _row_adam(
+    matrix: np.ndarray,
+    gradient: np.ndarray,
+    mean: np.ndarray,
+    squares: np.ndarray,
+    size: np.float32,
+) -> None:
+    width = matrix.shape[1]
+    for row in range(len(matrix)):
+        total = np.float32(0)
+        for k in range(width):
+            total += gradient[row, k] * gradient[row, k]
+        squares[row] += (1 - _MEMORY) * (total / width - squares[row])
+        reach = np.float32(size / (np.sqrt(squares[row]) + _EPSILON))
+        for k in range(width):
+            m = mean[row, k] + np.float32(1 - _MOMENTUM) * (gradient[row, k] - mean[row, k])
+            mean[row, k] = m * (abs(m) > np.float32(_EPSILON**3))
+            matrix[row, k] -= reach * m
 
 
 @kernel

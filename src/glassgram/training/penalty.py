@@ -13,11 +13,13 @@ _NEGLIGIBLE = 0.02
 
 @dataclass(frozen=True)
 class Penalty:
-    """l1·Σ|w| + l2·Σw², added to the mean loss."""
+    """l1·Σ|w| + l2·Σw² on the head's weights, and `activations` × a document's Σ_j |w_j·θ_j|,
+    added to the mean loss."""
 
     l1: float = 0.0
     l2: float = 0.0
     side: str = "both"
+    activations: float = 0.0
 
     def on_layer(self, depth: int, n_layers: int) -> "Penalty":
         """The output side is the last layer, and the input side every other. A linear head's one

@@ -1,24 +1,48 @@
-"""The constants of training. They were chosen on splits of the training sets in `benchmarks/`."""
+"""The constants of training, chosen on splits of the training sets in `benchmarks/`."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+
+_MANY_CLASSES = 15
+_MUCH_TEXT = 1_500_000  # Tokens.
+FEW_DOCUMENTS = 1_500
 
 
 @dataclass(frozen=True)
 class Recipe:
     batch_size: int = 64
-    epochs: int = 5
-    min_steps: int = 1_000
+    epochs: int = 4
+    min_steps: int = 700
     max_steps: int = 25_000
     warm_up: float = 0.05
-    filter_deviation: float = 0.004
-    filter_rate: float = 1e-3
-    head_rate: float = 5e-3
+    filter_deviation: float = 0.002
+    filter_rate: float = 4e-4  # For vectors of 256 dimensions.
+    bias_rate: float = 5e-3
+    head_rate: float = 2e-3
     decay: float = 0.01
     word_rate: float = 0.2
-    word_start: float = 1e-5
-    word_dropout: float = 0.2
-    activation_dropout: float = 0.1
+    word_start: float = 1e-6
+    word_dropout: float = 0.1
     smoothing: float = 0.2
+    topic_share: float = 0.375  # Of the word vectors' dimensions.
+    topic_deviation: float = 0.8
+    nudge: float = 0.0  # The length, for one document, of the adversarial change to its vectors.
+    return_pace: float = 0.3  # Of the run that takes in the held-out rows.
+
+    def suited_to(self, documents: int, tokens: int, outputs: int, pretrained: bool) -> "Recipe":
+        if documents < FEW_DOCUMENTS:  # They are soon learned, and show little of any topics.
+            return replace(self, min_steps=400, topic_deviation=0.5)
+        if outputs >= _MANY_CLASSES:
+            return replace(self, epochs=2 * self.epochs, filter_rate=1e-3)
+        if tokens >= _MUCH_TEXT:
+            return self
+        # This much text is easily memorised, which the nudge prevents. With good vectors to start
+        # from, small steps are as accurate and make reasons steadier from seed to seed.
+        careful = replace(self, nudge=1.0)
+        return (
+            replace(careful, filter_rate=1.3e-4, word_rate=0.05, min_steps=800)
+            if pretrained
+            else careful
+        )
 
     def steps(self, n_documents: int, epochs: int | None) -> int:
         """Unless `epochs` is given, little data is seen more often and much data less, but always
@@ -34,3 +58,5 @@ class Recipe:
 
 
 RECIPE = Recipe()
+# For a head alone, over filters that stay as they are.
+HEAD_RECIPE = replace(RECIPE, min_steps=1_000, head_rate=5e-3)

@@ -7,7 +7,7 @@ from glassgram.training.examples import Examples
 from glassgram.training.head_learner import HeadLearner
 from glassgram.training.loop import schedule
 from glassgram.training.penalty import NO_PENALTY, Penalty
-from glassgram.training.recipe import RECIPE, Recipe
+from glassgram.training.recipe import HEAD_RECIPE, Recipe
 
 
 def refit_head(
@@ -15,11 +15,11 @@ def refit_head(
     activations: np.ndarray,
     examples: Examples,
     rng: np.random.Generator,
-    recipe: Recipe = RECIPE,
+    recipe: Recipe = HEAD_RECIPE,
     penalty: Penalty = NO_PENALTY,
 ) -> NetworkHead:
     """The result is not yet calibrated."""
     learner = HeadLearner(start, recipe, penalty)
     for documents, pace in schedule(np.arange(len(examples)), recipe.min_steps, recipe, rng):
-        learner.learn(activations[documents], examples.take(documents), pace, rng)
+        learner.step(learner.gradients(activations[documents], examples.take(documents)), pace)
     return learner.head

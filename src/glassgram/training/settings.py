@@ -54,6 +54,7 @@ class Settings:
                 check_amount("head_l1", given["head_l1"]),
                 check_amount("head_l2", given["head_l2"]),
                 check_choice("l1_on", given["l1_on"], SIDES),
+                check_amount("activation_l1", given["activation_l1"]),
             ),
             max_regions=_optional_count("max_regions", given["max_regions"]),
             epochs=_optional_count("epochs", given["epochs"]),
