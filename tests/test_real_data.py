@@ -38,3 +38,12 @@ def test_a_head_with_hundreds_of_regions_is_simplified_at_little_cost(shared_dat
     for simple in (few, network.merge_regions(train["text"], train["label"])):
         assert len(simple.regions(train["text"])) <= 10
         assert simple.score(test["text"], test["label"]) >= accuracy - 0.005
+
+
+@pytest.mark.parametrize(
+    ("name", "english"), [("de_germeval18", False), ("zh_waimai", False), ("cfpb", True)]
+)
+def test_the_default_vectors_are_only_used_for_english(shared_data, name, english):
+    train = shared_data(name, "train").sample(400, random_state=0)
+    fitted = TextClassifier(epochs=1, validation_fraction=0).fit(train["text"], train["label"])
+    assert (fitted.model_.record["vectors"] is not None) == english

@@ -14,7 +14,8 @@ TEXTS = as_texts(reviews(20, 2, seed=3)[0])
 
 
 def unit(vectors):
-    return pytest.approx(vectors / np.linalg.norm(vectors, axis=-1, keepdims=True), abs=ROUNDING)
+    """Where every hidden unit is off there is no gradient, and the vector stays zero."""
+    return pytest.approx(vectors / (np.linalg.norm(vectors) or 1), abs=ROUNDING)
 
 
 @pytest.mark.parametrize("method", ["lrp", "sensitivity"])

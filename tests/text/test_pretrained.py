@@ -127,7 +127,8 @@ def test_an_incomplete_folder_is_told_what_it_needs(folder):
 
 @pytest.mark.parametrize(("dimension", "expected"), [(5, 5), (256, 24)])
 def test_vectors_are_reduced_but_never_widened(folder, dimension, expected):
-    assert fitted(folder, dimension=dimension, epochs=1).model_.bank.vectors.shape[1] == expected
+    frozen = fitted(folder, dimension=dimension, epochs=1, freeze_vectors=True)
+    assert frozen.model_.bank.vectors.shape[1] == expected
 
 
 def test_an_unseen_synonym_scores_like_its_twin(folder):
@@ -140,7 +141,9 @@ def test_an_unseen_synonym_scores_like_its_twin(folder):
 def test_only_tuning_moves_vectors(folder):
     start, frozen = (fitted(folder, freeze_vectors=True, epochs=epochs) for epochs in (1, 5))
     assert_array_equal(frozen.model_.bank.vectors, start.model_.bank.vectors)
-    assert (vector(fitted(folder, epochs=5), "good") != vector(start, "good")).any()
+    assert (
+        vector(fitted(folder, epochs=5), "good") != vector(fitted(folder, epochs=1), "good")
+    ).any()
 
 
 def test_the_vocabulary_does_not_reveal_a_rare_word_that_the_source_knows(folder):
