@@ -4,7 +4,7 @@ import io
 import reprlib
 from collections.abc import Iterable, Iterator, Mapping, Set
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import islice, pairwise
 from typing import Any
 
 import numpy as np
@@ -15,6 +15,7 @@ from glassgram.errors import GlassgramError
 # A block's tokens and activations should stay in the CPU's cache while it is scored.
 _BLOCK_BYTES = 400_000
 _BYTES_A_DOCUMENT = 400
+_ENCODED_AT_ONCE = 64
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,9 +32,15 @@ class Texts:
     @classmethod
     def of(cls, strings: Iterable[str]) -> "Texts":
         """Encode strings that are known to be valid; `as_texts` is for users' input."""
-        buffer = io.BytesIO()
-        sizes = [buffer.write(str.encode(text, "utf-8", "surrogatepass")) for text in strings]
-        offsets = np.array([0, *sizes], np.int64).cumsum()
+        buffer, sizes, rest = io.BytesIO(), [0], iter(strings)
+        while some := list(islice(rest, _ENCODED_AT_ONCE)):
+            try:
+                encoded = list(map(str.encode, some))
+            except UnicodeEncodeError:  # Naming an error handler for every string is much slower.
+                encoded = [str.encode(text, "utf-8", "surrogatepass") for text in some]
+            sizes += map(len, encoded)
+            buffer.writelines(encoded)
+        offsets = np.array(sizes, np.int64).cumsum()
         return cls(np.frombuffer(buffer.getvalue(), np.uint8), offsets)
 
     def __len__(self) -> int:

@@ -10,6 +10,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
+from numba.cpython.unsafe.numbers import trailing_zeros
 
 from glassgram.runtime.jit import inlined, kernel
 from glassgram.text.characters import (
@@ -31,7 +32,8 @@ TOKENISER_VERSION = 1
 
 _SEED = np.uint64(0x243F6A8885A308D3)
 _MIX = np.uint64(0x9E3779B97F4A7C15)
-_ONE = np.uint64(1)
+_POWERS = np.array([pow(int(_MIX), n, 2**64) for n in range(9)], np.uint64)
+_ONE, _EIGHT, _BYTES = np.uint64(1), np.uint64(8), np.uint64(0x0101010101010101)
 # Turkish İ is looked up as i, so it must be when written as I and a dot above.
 _DOT_ABOVE = 0x307 | UNORDERED
 _LONG_NUMBER = 5
@@ -100,6 +102,30 @@ def _decode(data: np.ndarray, at: np.uint64, end: np.uint64) -> tuple[np.uint64,
     return np.uint64(code if code < 0x110000 else 0xFFFD), at
 
 
+@inlined
+def _leading_letters(
+    data: np.ndarray, at: np.uint64, key: np.uint64
+) -> tuple[np.uint64, np.uint64]:
+    """The key after the ASCII letters that the next eight bytes begin with, and their number.
+
+    All eight are looked at together, since a CPU cannot guess where a word will end. A key is a
+    polynomial in `_MIX`, so the letters can be added in any order.
+    """
+    chunk = np.uint64(0)
+    for i in range(8):
+        chunk |= np.uint64(data[at + np.uint64(i)]) << np.uint64(8 * i)
+    lower = (chunk | _BYTES * np.uint64(32)) & _BYTES * np.uint64(127)
+    from_a, past_z = lower + _BYTES * np.uint64(128 - 97), lower + _BYTES * np.uint64(128 - 123)
+    count = (
+        np.uint64(trailing_zeros((chunk | past_z | ~from_a) & _BYTES * np.uint64(128))) // _EIGHT
+    )
+    half = (_EIGHT - count) * np.uint64(4)  # A shift by all 64 bits at once is undefined.
+    letters, key = lower << half << half, key * _POWERS[count]
+    for i in range(8):
+        key += (letters >> np.uint64(8 * i) & np.uint64(255)) * _POWERS[8 - i]
+    return key, count
+
+
 @kernel
 def _split(
     data: np.ndarray, bounds: np.ndarray, limit: int,
@@ -114,9 +140,11 @@ def _split(
         while at < end:
             start, key = at, _SEED
             # Most of most text is ASCII letters followed by a space, which needs no tables.
-            while at < end and np.uint8((data[at] | 32) - 97) < 26:
-                key = (key ^ np.uint64(data[at] | 32)) * _MIX
-                at += _ONE
+            while at + _EIGHT <= end:
+                key, letters = _leading_letters(data, at, key)
+                at += letters
+                if letters < _EIGHT:
+                    break
             first = LETTER if at > start else SPACE  # Until the token has begun.
             last, digits, before_digits = first, 0, key
             on_i = at > start and data[at - _ONE] | 32 == 105
@@ -150,12 +178,12 @@ def _split(
                     if digits >= _LONG_NUMBER:
                         key = before_digits
                         for _ in range(_LONG_NUMBER):
-                            key = (key ^ np.uint64(48)) * _MIX
+                            key = (key + np.uint64(48)) * _MIX
                     elif part >= UNORDERED:  # A sum is the same in any order.
                         if not (on_i and part == _DOT_ABOVE):
                             key += (part * _MIX ^ _SEED) * _MIX
                     else:
-                        key, on_i = (key ^ part) * _MIX, part == 105
+                        key, on_i = (key + part) * _MIX, part == 105
             if first != SPACE:
                 if count == full:
                     truncated[document] = True

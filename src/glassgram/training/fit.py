@@ -56,7 +56,8 @@ def fit(job: Job, recipe: Recipe = RECIPE) -> Model:
         trainer.train()
         verdict = judged(*trainer.model(), job)
         if len(job.held_out) and len(job.texts) < FEW_DOCUMENTS:  # Each row counts: start again.
-            everything = replace(job, training=np.arange(len(job.texts)))
+            rng = np.random.default_rng(job.settings.seed)
+            everything = replace(job, training=np.arange(len(job.texts)), rng=rng)
             trainer = Trainer(everything, recipe, team)
             trainer.train()
         elif len(job.held_out):
