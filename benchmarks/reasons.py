@@ -53,7 +53,12 @@ def show_shortness(train: Split, test: Split) -> None:
             (fitted.transform(test.texts) > 0).mean(),
         )
         rows.append(
-            [penalty, f"{accuracy:.1%}", f"{top_share(fitted, test.texts):.0%}", f"{active:.0%}"]
+            [
+                f"{penalty:g}",
+                f"{accuracy:.1%}",
+                f"{top_share(fitted, test.texts):.0%}",
+                f"{active:.0%}",
+            ]
         )
     print_table(
         "yelp", ["activation_l1", "accuracy", "top ten words' share", "active filters"], rows

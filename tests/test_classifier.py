@@ -199,3 +199,12 @@ def test_a_bad_parameter_is_named_at_fit(name, value):
 def test_unusable_recorded_parameters_are_refused(binary, parameters):
     with pytest.raises(GlassgramError, match="parameters are damaged"):
         TextClassifier.from_model(replace(binary.model_, record={"parameters": parameters}))
+
+
+def test_a_long_list_scores_as_a_column_does_and_errors_name_its_own_rows(binary):
+    texts = reviews(5_000)[0]
+    assert np.array_equal(
+        binary.decision_function(texts), binary.decision_function(pd.Series(texts))
+    )
+    with pytest.raises(GlassgramError, match="Row 5000 of texts is missing"):
+        binary.predict([*texts, None])

@@ -16,7 +16,7 @@ from glassgram.model.storage import load_model, save_model
 from glassgram.runtime.atomic import PathLike
 from glassgram.runtime.threads import thread_count
 from glassgram.text.hub import DEFAULT_VECTORS
-from glassgram.text.texts import as_texts
+from glassgram.text.texts import as_texts, in_pieces
 from glassgram.training.examples import Examples, as_examples, examples_for
 from glassgram.training.fit import Job, fit
 from glassgram.training.parameters import from_record, to_record
@@ -452,7 +452,7 @@ class TextClassifier(ClassifierMixin, TransformerMixin, BaseEstimator):
         return classifier
 
     def _scores(self, texts: Any) -> np.ndarray:
-        return self._model.scores(as_texts(texts), self._threads)
+        return np.concatenate(in_pieces(self._model.scores, texts, self._threads))
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

@@ -27,7 +27,7 @@ from glassgram.runtime.lanes import (
 from glassgram.runtime.matmul import multiply_rows, panels_of
 from glassgram.text.encoder import Corpus
 
-_LOOK_AHEAD = 150
+_LOOK_AHEAD = 64
 
 
 class Pooled(NamedTuple):
@@ -172,11 +172,11 @@ def window_starts(width: int, length: int, hanging: bool) -> tuple[int, int]:
 
 
 @inlined
-def _entry(table: np.ndarray, entries: np.ndarray, position: int, slot: int) -> Any:
-    """A token's products with a run of slots. Rare words' rows must come from main memory, so the
-    same run is requested for a token further on."""
-    prefetch(table, entries[np.uint64(position + _LOOK_AHEAD)] + slot)
-    return load(table, entries[np.uint64(position)] + slot)
+def _entry(table: np.ndarray, entries: np.ndarray, window: int, k: int, slot: int) -> Any:
+    """The products of a window's token k with a run of slots. Rare words' rows must come from
+    main memory, so the same run is requested for a token further on."""
+    prefetch(table, entries[np.uint64(window + _LOOK_AHEAD)] + slot)
+    return load(table, entries[np.uint64(window + k)] + slot)
 
 
 @kernel
@@ -205,14 +205,14 @@ def _find_winners(
             low, high = window_starts(width, length, hanging)
             for start in range(low, high):
                 at = begin + start
-                total = _entry(table, entries, at, slot)
+                total = _entry(table, entries, at, 0, slot)
                 # The usual widths are spelled out, which lets the compiler make a loop for each.
                 if width > 1:
-                    total = add(total, _entry(table, entries, at + 1, slot + step))
+                    total = add(total, _entry(table, entries, at, 1, slot + step))
                 if width > 2:
-                    total = add(total, _entry(table, entries, at + 2, slot + 2 * step))
+                    total = add(total, _entry(table, entries, at, 2, slot + 2 * step))
                 for k in range(3, width):
-                    total = add(total, _entry(table, entries, at + k, slot + k * step))
+                    total = add(total, _entry(table, entries, at, k, slot + k * step))
                 winner = where_greater(total, best, splat(np.int32(start)), winner)
                 best = where_greater(total, best, total, best)
             store(activations, document * n_filters + first, best, count)

@@ -2,20 +2,25 @@
 
 import io
 import reprlib
-from collections.abc import Iterable, Iterator, Mapping, Set
+from collections.abc import Callable, Iterable, Iterator, Mapping, Set
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice, pairwise
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
 from glassgram import limits
 from glassgram.errors import GlassgramError
+from glassgram.runtime.threads import in_parallel
 
 # A block's tokens and activations should stay in the CPU's cache while it is scored.
 _BLOCK_BYTES = 400_000
 _BYTES_A_DOCUMENT = 400
 _ENCODED_AT_ONCE = 64
+_PIECE, _LONG_LIST = 512, 4_096
+
+Result = TypeVar("Result")
 
 
 @dataclass(frozen=True, eq=False)
@@ -92,6 +97,17 @@ def as_texts(texts: Any, name: str = "texts") -> Texts:
                 f"document is {limits.DOCUMENT_BYTES:,}. Split it or cut it short."
             )
     return result
+
+
+def in_pieces(use: Callable[[Texts, int], Result], texts: Any, threads: int) -> list[Result]:
+    """`use(as_texts(texts), threads)`, but a long list is encoded a piece at a time: one thread
+    then encodes while others compute, and the text is never held twice."""
+    if type(texts) is list and len(texts) >= _LONG_LIST:
+        starts = range(0, len(texts), _PIECE)
+        # The whole list is checked below, so that an error names the right row.
+        with suppress(GlassgramError):
+            return in_parallel(lambda i: use(as_texts(texts[i : i + _PIECE]), 1), starts, threads)
+    return [use(as_texts(texts), threads)]
 
 
 def as_column(values: Any, name: str) -> Any:
