@@ -40,10 +40,7 @@ class FilterLearner:
         self._table = aligned_zeros(len(self.vectors), padded(self.layout.n_slots))
         self._vector_gradient = aligned_zeros(*self.vectors.shape)
         self._weight_gradient = aligned_zeros(*self.weights.shape)
-        # A step moves a window's sum by more the longer the vectors are.
-        self._weight_steps = RowAdam(
-            self.weights, recipe.filter_rate * (256 / self.dimension) ** 0.5
-        )
+        self._weight_steps = RowAdam(self.weights, recipe.filter_rate)
         self._bias_steps = AdamW(self.biases, recipe.bias_rate)
         self._word_steps = RowAdagrad(self.vectors, n_tuned, recipe.word_rate, recipe.word_start)
 

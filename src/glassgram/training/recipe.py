@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 
 _MANY_CLASSES = 15
 _MUCH_TEXT = 1_500_000  # Tokens.
+_MOST_HASTE = 4
 FEW_DOCUMENTS = 1_500
 
 
@@ -15,7 +16,7 @@ class Recipe:
     max_steps: int = 25_000
     warm_up: float = 0.05
     filter_deviation: float = 0.002
-    filter_rate: float = 4e-4  # For vectors of 256 dimensions.
+    filter_rate: float = 4e-4
     bias_rate: float = 5e-3
     head_rate: float = 2e-3
     decay: float = 0.01
@@ -42,6 +43,20 @@ class Recipe:
             replace(careful, filter_rate=1.3e-4, word_rate=0.05, min_steps=800)
             if pretrained
             else careful
+        )
+
+    def scaled(self, dimension: int, n_filters: int, haste: float) -> "Recipe":
+        """The rates are for the default network and number of steps. A smaller network, or a run
+        that is `haste` times shorter, needs larger steps to get as far."""
+        boost = (
+            min(max(haste, 1), _MOST_HASTE) ** 0.5
+            * min(max(384 / n_filters, 1), _MOST_HASTE) ** 0.5
+        )
+        return replace(
+            self,
+            filter_rate=self.filter_rate * boost * (256 / dimension) ** 0.5,
+            head_rate=self.head_rate * boost,
+            word_rate=self.word_rate * boost,
         )
 
     def steps(self, n_documents: int, epochs: int | None) -> int:

@@ -1,7 +1,7 @@
 """Dimensions that say which words share documents in the user's own text.
 
-Pretrained vectors know a word's general sense, but not that "escrow" goes with mortgages here. Latent
-semantic analysis of the training text does, in any language, and needs no labels.
+Pretrained vectors know a word's general sense, but not that "escrow" goes with mortgages here.
+Latent semantic analysis of the training text does, in any language, and needs no labels.
 """
 
 import numpy as np

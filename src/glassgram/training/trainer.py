@@ -35,8 +35,9 @@ class Trainer:
         settings, rng = job.settings, job.rng
         vectors, n_tuned = self._read_texts()
         n_outputs = job.examples.task.n_outputs
-        recipe = self.recipe
-        self.steps = recipe.steps(len(job.training), settings.epochs)
+        self.steps = self.recipe.steps(len(job.training), settings.epochs)
+        haste = self.recipe.steps(len(job.training), None) / self.steps
+        recipe = self.recipe.scaled(vectors.shape[1], settings.layout.n_filters, haste)
         self.filters = FilterLearner(
             random_bank(settings.layout, vectors, recipe, rng), n_tuned, recipe, team
         )
