@@ -1,0 +1,1 @@
+"""Speed beside PyTorch, fastText, TF-IDF and Captum, through every interface."""
