@@ -4,6 +4,7 @@ import pandas as pd
 import pytest
 from corpora import reviews
 
+from glassgram.cli.compiling import NOTICE
 from glassgram.cli.main import main
 
 QUICK = ["--vectors", "none", "--n-filters", "12", "--dimension", "20", "--epochs", "25", "--quiet"]
@@ -23,7 +24,9 @@ def run(capsys, tmp_path, monkeypatch):
     def command(name, *arguments):
         with pytest.raises(SystemExit) as exit_:
             main([name, *(QUICK if name == "train" else []), *map(str, arguments)])
-        return Outcome(exit_.value.code, *capsys.readouterr())
+        out, err = capsys.readouterr()
+        # Whether a kernel is compiled depends on what ran before.
+        return Outcome(exit_.value.code, out, err.replace(NOTICE + "\n", ""))
 
     return command
 

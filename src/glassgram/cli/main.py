@@ -1,10 +1,13 @@
 """The command's entry point."""
 
+import gc
 import io
 import os
 import signal
 import sys
-from typing import Annotated
+from collections.abc import Callable
+from functools import wraps
+from typing import Annotated, Any
 
 import typer
 
@@ -22,6 +25,22 @@ from glassgram.errors import GlassgramError
 from glassgram.runtime.atomic import NO_ROOM
 
 _FILE_LIBRARIES = {"gzip", "pyarrow", "python_calamine", "zipfile", "zlib"}
+_OBJECTS_BETWEEN_COLLECTIONS = 200_000
+_SWITCH_SECONDS = 0.0002
+
+
+def _announcing(command: Callable[..., None]) -> Callable[..., None]:
+    """Numba is imported only once the arguments are parsed, so --help does not wait for it."""
+
+    @wraps(command)
+    def run(**options: Any) -> None:
+        from glassgram.cli.compiling import compiling_announced
+
+        with compiling_announced():
+            command(**options)
+
+    return run
+
 
 app = typer.Typer(
     add_completion=False,
@@ -31,7 +50,7 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 for command in (demo, train, predict, explain, report, regions, route, without):
-    app.command()(command)
+    app.command()(_announcing(command))
 
 
 def _print_version(asked: bool) -> None:
@@ -106,9 +125,14 @@ def _prepare_process() -> None:
             signal.signal(number, lambda received, _: sys.exit(128 + received))
     # A library's half-written archive complains again when it is collected.
     sys.unraisablehook = lambda _: None
+    # Imports make many objects and little garbage, and the collector would search them repeatedly.
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    # While rows are parsed, a scoring thread waits this long for the GIL after every kernel.
+    sys.setswitchinterval(_SWITCH_SECONDS)
 
 
 def _finish_process() -> None:
+    gc.freeze()  # Spares Python a last search of every object as it exits.
     try:
         sys.stdout.flush()
     except OSError:  # Python would otherwise try again as it exits, and report it.

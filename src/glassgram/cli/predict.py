@@ -53,6 +53,7 @@ def predict(
     n_jobs: Jobs = -1,
 ) -> None:
     """Write the table again, with each row's prediction and probability."""
+    from glassgram.cli.overlap import overlapped
     from glassgram.explain.decisions import NO_TEXT, Column, decisions, unused_names
     from glassgram.files.codes import read_codes
     from glassgram.files.writing import check_output, table_ending, write_table
@@ -67,9 +68,12 @@ def predict(
     most_rows = _VALUES_AT_ONCE // (len(model.task.classes) + 3 * reasons)
     flags: Counter[str | None] = Counter()
 
+    def decide(batch: "Batch") -> tuple["Batch", list[Column]]:
+        return batch, decisions(model, batch.texts(text_at), reasons, threads, review_below, book)
+
     def batches() -> Iterator[list[Column]]:
-        for batch in _at_most(most_rows, table.batches):
-            added = decisions(model, batch.texts(text_at), reasons, threads, review_below, book)
+        parts = _at_most(most_rows, table.batches)
+        for batch, added in overlapped(decide, parts) if threads > 1 else map(decide, parts):
             flags.update(added[2].values)
             names = unused_names([column.name for column in added], table.columns)
             kept = [Column(n, "", c) for n, c in zip(table.columns, batch.columns, strict=True)]

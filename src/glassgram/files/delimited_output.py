@@ -27,11 +27,14 @@ def delimited_lines(batches: Iterable[list[Column]], separator: str) -> Iterator
 def _fields(values: list[Any], separator: str) -> list[str]:
     fields = []
     for value in values:
-        if type(value) in (float, int):
-            fields.append(repr(value))
+        if type(value) is str:
+            text = value
+        elif value is None or type(value) in (float, int):
+            fields.append("" if value is None else repr(value))
             continue
-        text = value if type(value) is str else cell_text(value)
-        if _FORMULA.match(text) and not _NUMBER_OR_SIGN.fullmatch(text):
+        else:
+            text = cell_text(value)
+        if not text[:1].isalpha() and _FORMULA.match(text) and not _NUMBER_OR_SIGN.fullmatch(text):
             text = "'" + text
         if separator in text or '"' in text or "\n" in text or "\r" in text:
             text = '"' + text.replace('"', '""') + '"'
