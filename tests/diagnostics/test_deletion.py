@@ -86,3 +86,8 @@ def test_bad_input_is_named(binary):
         deletion.faithfulness(model, as_texts([]))
     with pytest.raises(GlassgramError, match="one finite number for each"):
         deletion.accuracy_curve(model, model.encoder.corpus(TEXTS, 1), np.ones(3), codes)
+
+
+def test_methods_must_be_names(binary):
+    with pytest.raises(GlassgramError, match="Each of methods"):
+        binary.faithfulness(["good"], methods=None)

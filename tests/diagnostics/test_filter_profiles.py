@@ -6,7 +6,8 @@ import pytest
 import reference
 from corpora import AWKWARD, reviews
 
-from glassgram.diagnostics.filters import filter_importance, filter_profiles, winning_windows
+from glassgram.diagnostics.filters import filter_importance, filter_profiles
+from glassgram.diagnostics.windows import winning_windows
 from glassgram.errors import GlassgramError
 from glassgram.model.heads import Layer, NetworkHead
 from glassgram.text.texts import Texts

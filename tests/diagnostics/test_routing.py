@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 from glassgram.diagnostics.routing import routing
+from glassgram.errors import GlassgramError
 from glassgram.model.task import Task, sigmoid
 from glassgram.training.examples import Examples
 
@@ -21,6 +22,13 @@ def test_the_lowest_threshold_that_reaches_the_target_never_splits_a_tie():
 
 def test_an_unreachable_target_covers_nothing():
     assert route([0, 1, 0, 0, 0, 0], 0.9).coverage == 0
+
+
+def test_the_target_may_be_perfection_but_not_nothing():
+    assert route([1, 0, 1, 1, 0, 0], 1).coverage == 0.5
+    for target in (0, 95, "high"):
+        with pytest.raises(GlassgramError, match="above 0 and at most 1"):
+            route([1, 0, 1, 1, 0, 0], target)
 
 
 def test_review_flags(binary, multilabel):

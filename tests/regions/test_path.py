@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 from corpora import SMALL, reviews
 
@@ -38,7 +39,7 @@ def test_penalties_shrink_a_linear_head():
 
 
 @pytest.mark.parametrize(
-    ("classes", "hidden", "most"), [(2, (20,), 4), (4, (14, 9), 9), (4, (9,), 1)]
+    ("classes", "hidden", "most"), [(2, (20,), 4), (4, (14, 9), 5), (4, (9,), 1)]
 )
 def test_max_regions_holds_on_the_fits_documents(classes, hidden, most, tmp_path):
     texts, labels = reviews(600, classes)
@@ -60,3 +61,17 @@ def test_the_path_is_public_and_leaves_the_estimator_unfitted():
     assert not hasattr(estimator, "classes_")
     with pytest.raises(GlassgramError, match="hidden="):
         TextClassifier(**SMALL).l1_path(*reviews(100))
+
+
+def test_max_regions_takes_soft_labels(binary):
+    texts, labels = reviews(600)
+    soft = pd.DataFrame(binary.predict_proba(texts), columns=binary.classes_)
+    fitted = TextClassifier(**SMALL, hidden=(8,), max_regions=4).fit(texts, soft)
+    assert fitted.l1_path_["auc"].max() > 0.95
+    assert fitted.score(texts, labels) > 0.9
+
+
+@pytest.mark.parametrize("bad", [{"penalties": 0.1}, {"penalties": []}, {"test": ([], [])}])
+def test_a_path_refuses_arguments_that_it_cannot_use(bad):
+    with pytest.raises(GlassgramError, match=f"^{next(iter(bad))} "):
+        TextClassifier(**SMALL, hidden=(8,)).l1_path(*reviews(100), **bad)

@@ -77,3 +77,9 @@ def test_labels_are_not_read_as_mathematics_and_settings_are_untouched(draw):
     with mpl.rc_context({"svg.fonttype": "none"}):
         figure.savefig(svg, format="svg")
     assert labels[1] in svg.getvalue()
+
+
+@pytest.mark.parametrize("draw", [figures.local_weights_figure, figures.region_scores_figure])
+def test_a_classifier_is_not_its_regions(draw, binary):
+    with pytest.raises(GlassgramError, match=r"regions\(texts\)"):
+        draw(binary)

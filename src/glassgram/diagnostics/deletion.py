@@ -190,6 +190,6 @@ def _check(corpus: Corpus, relevance: np.ndarray, targets: np.ndarray) -> None:
 
 
 def _with_control(methods: Sequence[str]) -> list[str]:
-    names = [methods] if isinstance(methods, str) else methods
+    names = methods if np.iterable(methods) and not isinstance(methods, str) else [methods]
     checked = [check_choice("Each of methods", name, (*METHODS, RANDOM)) for name in names]
     return list(dict.fromkeys([*checked, RANDOM]))

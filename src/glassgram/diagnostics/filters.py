@@ -1,11 +1,11 @@
 """What each filter looks for, and how much it matters (after Jacovi et al. 2018)."""
 
 from dataclasses import dataclass
-from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
+from glassgram.diagnostics.windows import winning_windows
 from glassgram.errors import GlassgramError, check_count
 from glassgram.model.model import Model, Reading
 from glassgram.text.printable import one_line
@@ -45,11 +45,6 @@ class FilterProfiles:
 
     table: pd.DataFrame
     phrases: pd.DataFrame
-
-
-class Window(NamedTuple):
-    text: str
-    slot_scores: tuple[float, ...]
 
 
 def filter_importance(model: Model, activations: np.ndarray) -> np.ndarray:
@@ -96,32 +91,6 @@ def filter_profiles(
         "top_phrases": _listed(phrases, len(filters)),
     }
     return FilterProfiles(pd.DataFrame(columns), phrases)
-
-
-def winning_windows(
-    model: Model, texts: Texts, documents: np.ndarray, filters: np.ndarray
-) -> list[Window | None]:
-    """The window that `filters[i]` chose in `documents[i]`; None where the filter is silent."""
-    distinct, positions = np.unique(documents, return_inverse=True)
-    chosen = texts.take(distinct)
-
-    def look(reading: Reading) -> dict[int, Window]:
-        (rows, offsets), tokens, block = reading.corpus, reading.tokens, reading.block
-        table, found = model.bank.table(rows), {}
-        for i in np.flatnonzero((positions >= block.start) & (positions < block.stop)):
-            document, j = positions[i] - block.start, filters[i]
-            if reading.activations[document, j] > 0:
-                slots = model.bank.layout.slots(j)
-                at = offsets[document] + reading.pooled.windows[document, j] + np.arange(len(slots))
-                real = (at >= offsets[document]) & (at < offsets[document + 1])
-                scores, at, base = np.zeros(len(slots)), at[real], chosen.offsets[positions[i]]
-                scores[real] = table[rows[at], slots[real]]
-                text = chosen.decode(base + tokens.starts[at[0]], base + tokens.ends[at[-1]])
-                found[int(i)] = Window(text, tuple(scores.tolist()))
-        return found
-
-    windows = {i: window for part in model.read(chosen, look, 1) for i, window in part.items()}
-    return [windows.get(i) for i in range(len(documents))]
 
 
 def correlations(first: np.ndarray, second: np.ndarray) -> np.ndarray:

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import logsumexp
 
-from glassgram.diagnostics.filters import winning_windows
+from glassgram.diagnostics.windows import winning_windows
 from glassgram.errors import check_choice, check_count
 from glassgram.model.task import Task
 from glassgram.regions.unwrapping import Regions

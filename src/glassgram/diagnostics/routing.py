@@ -1,13 +1,14 @@
 """Which predictions are sure enough to act on without review."""
 
+import numbers
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from glassgram.errors import GlassgramError
 from glassgram.training.examples import Examples
-from glassgram.training.settings import check_amount
 
 _CURVE_POINTS = 200
 
@@ -27,9 +28,17 @@ class Routing:
     curve: pd.DataFrame  # threshold, coverage, accuracy; at most 200 rows.
 
 
+def check_target(accuracy: Any, name: str) -> float:
+    if not isinstance(accuracy, numbers.Real) or not 0 < float(accuracy) <= 1:
+        raise GlassgramError(
+            f"{name} must be a share above 0 and at most 1, as in 0.95, not {accuracy!r}."
+        )
+    return float(accuracy)
+
+
 def routing(scores: np.ndarray, examples: Examples, target: float) -> Routing:
     """The lowest threshold at which these documents reach the target accuracy."""
-    target = check_amount("The target accuracy, as in 0.95,", target, below=1)
+    target = check_target(target, "The target accuracy")
     if not len(examples):
         raise GlassgramError("There are no texts to choose a threshold on.")
     levels, level = np.unique(-examples.task.confidence(scores), return_inverse=True)

@@ -94,6 +94,10 @@ def l1_path(
     if not job.settings.hidden:
         raise GlassgramError("A linear head has only one region. Set hidden=, as in (30,).")
     given = PENALTIES if penalties is None else penalties
+    if np.ndim(given) != 1 or not len(given):
+        raise GlassgramError(f"penalties must be a list, as in [0, 0.001], not {penalties!r}.")
+    if test is not None and not len(test[0]):
+        raise GlassgramError("test has no texts. Give at least one, or leave it out.")
     ordered = sorted(check_amount("Each of penalties", l1) for l1 in given)
     job = replace(job, settings=replace(job.settings, penalty=replace(job.settings.penalty, l1=0)))
     return pd.DataFrame([candidate.row for candidate in _Search(job, test).path(ordered)])
@@ -127,8 +131,8 @@ def _count_regions(head: NetworkHead, activations: np.ndarray) -> int:
 
 
 def _auc(scores: np.ndarray, examples: Examples) -> float:
-    """The mean over outputs of one class against the rest."""
-    truth = examples.targets()
+    """The mean over outputs of one class against the rest. A soft label counts as its likeliest."""
+    truth = replace(examples, probabilities=None).targets()
     mixed = truth.min(axis=0) < truth.max(axis=0)
     ranked = examples.task.probabilities(scores) if examples.task.exclusive else scores
     return float(roc_auc_score(truth[:, mixed], ranked[:, mixed])) if mixed.any() else np.nan

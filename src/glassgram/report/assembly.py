@@ -1,6 +1,5 @@
 """From a user's arguments to a report: check them once, then ask each section for its part."""
 
-import numbers
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
@@ -20,6 +19,7 @@ from glassgram.diagnostics import (
     slices,
 )
 from glassgram.diagnostics.evidence import Evidence, Section
+from glassgram.diagnostics.routing import check_target
 from glassgram.errors import GlassgramError
 from glassgram.model.model import Model
 from glassgram.model.task import check_length
@@ -77,14 +77,6 @@ def report(
         explorer=explorer(evidence) if include_text else None,
         command=_call(evidence, include_text),
     )
-
-
-def check_target(accuracy: Any, name: str) -> float:
-    if not isinstance(accuracy, numbers.Real) or not 0 < float(accuracy) <= 1:
-        raise GlassgramError(
-            f"{name} must be a share above 0 and at most 1, as in 0.95, not {accuracy!r}."
-        )
-    return float(accuracy)
 
 
 def _some_texts(given: Any, name: str) -> Texts:

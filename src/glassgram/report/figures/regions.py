@@ -19,8 +19,8 @@ def local_weights_figure(regions: Regions, target: Any = None, n_regions: int = 
 
     The target is by default the last class, whose log-odds a two-class model gives.
     """
+    largest, code = _largest(regions, n_regions), _code(regions, target)
     task, layout = regions.model.task, regions.model.bank.layout
-    code, largest = _code(regions, target), _largest(regions, n_regions)
     weights = task.direction(np.array([code]))[0] @ regions.weights[largest]
     figure, grid = panels(len(layout.widths), 1, (8.4, 1.9), sharey=True)
     for axes, width in zip(grid, layout.widths, strict=True):
@@ -39,8 +39,8 @@ def local_weights_figure(regions: Regions, target: Any = None, n_regions: int = 
 
 def region_scores_figure(regions: Regions, target: Any = None, n_regions: int = 3) -> Figure:
     """Each large region's histogram of the probability of `target`, by default the last class."""
+    largest, code = _largest(regions, n_regions), _code(regions, target)
     task = regions.model.task
-    code, largest = _code(regions, target), _largest(regions, n_regions)
     columns = min(len(largest), _PANELS_A_ROW)
     figure, grid = panels(-(-len(largest) // columns), columns, (3.4, 2.8))
     for i, (axes, row) in enumerate(zip(grid, largest, strict=False)):
@@ -59,6 +59,8 @@ def _code(regions: Regions, target: Any) -> int:
 
 
 def _largest(regions: Regions, most: int) -> np.ndarray:
+    if not isinstance(regions, Regions):
+        raise GlassgramError("regions must be the result of a classifier's regions(texts).")
     if not len(regions.counts):
         raise GlassgramError("There are no regions to draw. Find them on at least one text.")
     return np.argsort(-regions.counts, kind="stable")[: check_count("n_regions", most)]
