@@ -8,8 +8,9 @@ from glassgram.errors import check_count
 from glassgram.model.model import Model
 from glassgram.regions.imitation import softened
 from glassgram.runtime.matmul import dense
-from glassgram.training.fit import Job, finished, judged
+from glassgram.training.fit import finished, judged
 from glassgram.training.head_learner import random_head
+from glassgram.training.job import Job
 from glassgram.training.refit import refit_head
 
 _SAMPLE = 10_000

@@ -17,8 +17,9 @@ from glassgram.model.model import Model
 from glassgram.text.texts import Texts
 from glassgram.training.calibration import calibration
 from glassgram.training.examples import Examples
-from glassgram.training.fit import Job, finished, judged, trained
+from glassgram.training.fit import finished, judged, trained
 from glassgram.training.head_learner import random_head
+from glassgram.training.job import Job
 from glassgram.training.penalty import pruned
 from glassgram.training.recipe import HEAD_RECIPE
 from glassgram.training.refit import refit_head

@@ -1,6 +1,6 @@
 """One fit, from start to finish."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,35 +9,11 @@ from glassgram.model.heads import NetworkHead
 from glassgram.model.model import Model
 from glassgram.model.task import Task
 from glassgram.runtime.threads import Team
-from glassgram.text.texts import Texts
 from glassgram.training.calibration import calibration
-from glassgram.training.examples import Examples
+from glassgram.training.job import Job
 from glassgram.training.recipe import FEW_DOCUMENTS, RECIPE, Recipe
-from glassgram.training.settings import Settings
 from glassgram.training.thresholds import best_thresholds
 from glassgram.training.trainer import Trainer
-
-
-@dataclass(frozen=True, eq=False)
-class Job:
-    """The data of a fit, its split, and its random numbers."""
-
-    texts: Texts
-    examples: Examples
-    training: np.ndarray
-    held_out: np.ndarray
-    settings: Settings
-    rng: np.random.Generator
-
-    @classmethod
-    def of(cls, texts: Texts, examples: Examples, settings: Settings) -> "Job":
-        if not examples.weights.all():  # A document of weight 0 must not reach even the vocabulary.
-            used = np.flatnonzero(examples.weights)
-            texts, examples = texts.take(used), examples.take(used)
-        rng = np.random.default_rng(settings.seed)
-        return cls(
-            texts, examples, *examples.split(settings.validation_fraction, rng), settings, rng
-        )
 
 
 class Verdict(NamedTuple):

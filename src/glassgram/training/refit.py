@@ -5,9 +5,9 @@ import numpy as np
 from glassgram.model.heads import NetworkHead
 from glassgram.training.examples import Examples
 from glassgram.training.head_learner import HeadLearner
-from glassgram.training.loop import schedule
 from glassgram.training.penalty import NO_PENALTY, Penalty
 from glassgram.training.recipe import HEAD_RECIPE, Recipe
+from glassgram.training.schedule import schedule
 
 
 def refit_head(

@@ -1,7 +1,7 @@
 """Learning from unlabelled text that a user's own model has scored."""
 
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -9,12 +9,10 @@ from glassgram.errors import GlassgramError
 from glassgram.model.task import Task
 from glassgram.text.texts import Texts, as_texts
 from glassgram.training.examples import Examples
-
-if TYPE_CHECKING:
-    from glassgram.training.fit import Job
+from glassgram.training.job import Job
 
 
-def taught(job: "Job", unlabelled: Any, teacher: Any) -> "Job":
+def taught(job: Job, unlabelled: Any, teacher: Any) -> Job:
     """The job with the unlabelled texts added to its training rows. None of them is held out."""
     if unlabelled is None or not hasattr(teacher, "predict_proba"):
         raise GlassgramError(

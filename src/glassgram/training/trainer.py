@@ -1,47 +1,34 @@
 """A network while it is being trained, from its first weights to a model."""
 
-from typing import TYPE_CHECKING, Any
-
 import numpy as np
 
-from glassgram import __version__
-from glassgram.errors import GlassgramError
 from glassgram.model.heads import NetworkHead
 from glassgram.model.model import Model
 from glassgram.runtime.threads import Team
-from glassgram.text.encoder import Encoder
-from glassgram.text.hub import DEFAULT_VECTORS
-from glassgram.text.pretrained import load_pretrained
-from glassgram.text.vectors import is_foreign, starting_vectors, unlisted_flags
-from glassgram.text.vocabulary import frequent_words
 from glassgram.training.batches import Batch, make_batch
 from glassgram.training.examples import Examples
 from glassgram.training.filter_learner import FilterGradients, FilterLearner, random_bank
 from glassgram.training.head_learner import HeadGradients, HeadLearner, random_head
-from glassgram.training.loop import Schedule, schedule, with_progress
+from glassgram.training.job import Job
 from glassgram.training.penalty import pruned
 from glassgram.training.recipe import Recipe
-from glassgram.training.topics import topic_vectors
-
-if TYPE_CHECKING:
-    from glassgram.training.fit import Job
+from glassgram.training.schedule import Schedule, schedule, with_progress
+from glassgram.training.start import start_of
 
 PRUNING_SAMPLE = 20_000
 
 
 class Trainer:
-    def __init__(self, job: "Job", recipe: Recipe, team: Team) -> None:
-        self.job, self.recipe = job, recipe
-        settings, rng = job.settings, job.rng
-        vectors, n_tuned = self._read_texts()
-        n_outputs = job.examples.task.n_outputs
-        self.steps = self.recipe.steps(len(job.training), settings.epochs)
-        haste = self.recipe.steps(len(job.training), None) / self.steps
-        recipe = self.recipe.scaled(vectors.shape[1], settings.layout.n_filters, haste)
+    def __init__(self, job: Job, recipe: Recipe, team: Team) -> None:
+        self.job, settings, rng = job, job.settings, job.rng
+        self.encoder, self.corpus, vectors, n_tuned, recipe, self.record = start_of(job, recipe)
+        self.steps = recipe.steps(len(job.training), settings.epochs)
+        haste = recipe.steps(len(job.training), None) / self.steps
+        self.recipe = recipe = recipe.scaled(vectors.shape[1], settings.layout.n_filters, haste)
         self.filters = FilterLearner(
             random_bank(settings.layout, vectors, recipe, rng), n_tuned, recipe, team
         )
-        sizes = [settings.layout.n_filters, *settings.hidden, n_outputs]
+        sizes = [settings.layout.n_filters, *settings.hidden, job.examples.task.n_outputs]
         self.head = HeadLearner(random_head(sizes, rng), recipe, settings.penalty, self.steps // 2)
 
     def train(self) -> None:
@@ -72,43 +59,6 @@ class Trainer:
             return model, head
         sample = job.texts.take(job.rng.permutation(len(job.texts))[:PRUNING_SAMPLE])
         return model, pruned(head, model.activations(sample, settings.threads))
-
-    def _read_texts(self) -> tuple[np.ndarray, int]:
-        """The starting word vectors, and how many of them are tuned."""
-        texts, settings, rng = self.job.texts, self.job.settings, self.job.rng
-        pretrained = None if settings.vectors is None else load_pretrained(settings.vectors)
-        frequent = frequent_words(texts, settings.max_tokens, settings.threads, settings.ignored)
-        if pretrained and settings.vectors == DEFAULT_VECTORS and is_foreign(frequent, pretrained):
-            pretrained = None
-        n_topics = (
-            0 if settings.freeze_vectors else int(self.recipe.topic_share * settings.dimension)
-        )
-        words = starting_vectors(frequent, pretrained, settings.dimension - n_topics, rng)
-        settings.layout.check_table(len(words.vocabulary))
-        self.encoder = Encoder(words.vocabulary, settings.max_tokens, ignored=settings.ignored)
-        self.corpus = self.encoder.corpus(texts, settings.threads)
-        if not self.corpus.rows.any():
-            raise GlassgramError(
-                "The texts are empty or hold no known word. Check the text column."
-            )
-        self.record: dict[str, Any] = {
-            "glassgram": __version__,
-            "seed": settings.seed,
-            "vectors": pretrained and pretrained.source,
-            "unlisted": pretrained and unlisted_flags(words, pretrained),
-            "documents": len(texts),
-        }
-        n_outputs = self.job.examples.task.n_outputs
-        tunes_pretrained = pretrained is not None and not settings.freeze_vectors
-        self.recipe = self.recipe.suited_to(
-            len(texts), len(self.corpus.rows), n_outputs, tunes_pretrained
-        )
-        vectors = np.pad(words.vectors, ((0, 0), (0, n_topics)))
-        topics = topic_vectors(self.corpus, words.n_frequent, n_topics, rng)
-        vectors[1 : words.n_frequent + 1, words.vectors.shape[1] :] = (
-            self.recipe.topic_deviation * topics
-        )
-        return vectors, 0 if settings.freeze_vectors else words.n_frequent
 
     def _run(self, batches: Schedule, steps: int, title: str) -> None:
         job, n_rows = self.job, len(self.filters.vectors)
