@@ -76,7 +76,10 @@ def _matrix_rows(
     rates = {}
     for threads in sorted({1, THREADS}):
         classifier = on_threads(trained, threads)
-        jobs = {"predict": classifier.predict, "`.reasons(5)`": partial(reasons, classifier)}
+        jobs: dict[str, Callable[[list[str]], object]] = {
+            "predict": classifier.predict,
+            "`.reasons(5)`": partial(reasons, classifier),
+        }
         for name, job in jobs.items():
             rates[f"{name}, n_jobs={threads}"] = _rates(work, job, texts, counts)
     for name, row in (rates | {peer: {count: rate} for peer, rate in peers.items()}).items():
