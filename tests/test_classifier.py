@@ -208,3 +208,11 @@ def test_a_long_list_scores_as_a_column_does_and_errors_name_its_own_rows(binary
     )
     with pytest.raises(GlassgramError, match="Row 5000 of texts is missing"):
         binary.predict([*texts, None])
+
+
+def test_wrong_kinds_of_argument_are_named(deep_binary):
+    texts, labels = reviews(40)
+    with pytest.raises(GlassgramError, match="another classifier"):
+        deep_binary.compare("model.glassgram", texts)
+    with pytest.raises(GlassgramError, match="must be a pair"):
+        deep_binary.l1_path(texts, labels, test=(texts,))

@@ -34,6 +34,9 @@ def test_the_broken_date_mask_is_named_and_mended(shared_data):
     accuracy, flips = table.iloc[0], table.iloc[-1]
     assert flips["after"] < MOST_FLIPS < flips["before"]
     assert accuracy["before"] - accuracy["after"] <= MOST_ACCURACY_LOST
+    # Ignoring only the broken part must do too.
+    fixed = classifier.without(["year>"])
+    assert (fixed.predict(test.text + f" {MASK}") != fixed.predict(test.text)).mean() < MOST_FLIPS
 
 
 def planted(table, classes):

@@ -25,7 +25,7 @@ def content(classifier):
 
 def test_every_head_learns_phrases(classifier):
     assert classifier.score(*reviews(400, len(classifier.classes_), seed=1)) >= LEARNED
-    phrases = ["not good", "simply good", "not bad", "simply bad"]
+    phrases = [f"It was {p} today." for p in ("not good", "simply good", "not bad", "simply bad")]
     assert classifier.predict(phrases).tolist() == ["negative", "positive", "positive", "negative"]
 
 

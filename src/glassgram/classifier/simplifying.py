@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, Self
 
 from glassgram.classifier.fitted import Fitted
+from glassgram.errors import GlassgramError
 from glassgram.text.texts import as_texts
 from glassgram.training.examples import examples_for
 
@@ -50,6 +51,8 @@ class Simplifying(Fitted):
 
         job = self._job(texts, labels)
         if test is not None:
+            if not isinstance(test, tuple | list) or len(test) != 2:
+                raise GlassgramError("test must be a pair: (texts, labels).")
             test_texts = as_texts(test[0], "test")
             test = test_texts, examples_for(job.examples.task, test[1], len(test_texts))
         return l1_path(job, penalties, test)

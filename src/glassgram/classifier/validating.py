@@ -3,6 +3,7 @@
 from typing import TYPE_CHECKING, Any, Self
 
 from glassgram.classifier.fitted import Fitted
+from glassgram.errors import GlassgramError
 from glassgram.text.texts import as_texts
 
 if TYPE_CHECKING:
@@ -47,6 +48,8 @@ class Validating(Fitted):
         """This classifier and another, such as one from `without`, as before and after."""
         from glassgram.diagnostics.comparison import before_and_after
 
+        if not isinstance(other, Fitted):
+            raise GlassgramError("compare takes another classifier. For a file, use load(path).")
         texts = as_texts(texts)
         examples = None if labels is None else self._examples(labels, len(texts))
         return before_and_after(self._model, other._model, texts, examples, self._threads)
