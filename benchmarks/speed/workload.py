@@ -22,7 +22,7 @@ from benchmarks.timing import timed
 from glassgram import TextClassifier
 from glassgram.errors import GlassgramError
 
-GLASSGRAM = (sys.executable, "-c", "from glassgram.cli.main import main; main()")
+GLASSGRAM = (sys.executable, "-m", "glassgram")
 _ENOUGH_SECONDS = 3.0
 
 

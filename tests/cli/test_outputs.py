@@ -11,8 +11,10 @@ import pandas as pd
 import pytest
 
 from glassgram.cli import predict
+from glassgram.cli.compiling import NOTICE
 from glassgram.files.writing import check_output
 
+QUIET = (b"", f"{NOTICE}\n".encode())  # A first run may compile.
 ESCAPE = "\x1b[31m"
 
 
@@ -117,7 +119,9 @@ def test_termination_removes_the_draft(data, model_file):
         while len(os.listdir(data.parent)) == 1:
             process.stdin.write(data.read_bytes())
         process.terminate()
-        assert process.communicate() == (b"", b"")
+        printed, said = process.communicate()
+        assert printed == b""
+        assert said in QUIET
     assert process.returncode == 128 + signal.SIGTERM
     assert list(data.parent.iterdir()) == [data]
 
@@ -130,7 +134,8 @@ def test_a_closed_pipe_ends_quietly_in_an_ascii_locale(data, model_file, command
     ) as process:
         assert len(process.stdout.read(2000)) == 2000
         process.stdout.close()
-        assert (process.stderr.read(), process.wait()) == (b"", 0)
+        assert process.stderr.read() in QUIET
+        assert process.wait() == 0
 
 
 def test_each_predicted_label_is_explained(run, multilabel):
