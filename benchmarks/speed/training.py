@@ -19,7 +19,7 @@ PAPER_NETWORK: dict[str, Any] = {
     "widths": (1, 2, 3),
     "hidden": (30,),
 }
-FAST: dict[str, Any] = {"dimension": 64, "n_filters": 32, "epochs": 2}
+FAST: dict[str, Any] = {"dimension": 128, "n_filters": 32, "epochs": 3}
 EXTRA_EPOCHS = 8
 
 

@@ -6,6 +6,7 @@ from typing import Any, TypeVar, cast
 
 import numba
 from numba.core.caching import FunctionCache
+from numba.core.runtime import rtsys
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -15,7 +16,10 @@ class _OptionalCache(FunctionCache):
 
     def load_overload(self, signature: Any, context: Any) -> Any:
         try:
-            return super().load_overload(signature, context)
+            # Numba's own method first readies the compiler, which imports SciPy and doubles the
+            # time of a short run. Finished code needs only the runtime.
+            rtsys.initialize(context)
+            return self._load_overload(signature, context)
         except Exception:  # Unpickling a damaged file can raise anything.
             with suppress(OSError):
                 self.flush()
