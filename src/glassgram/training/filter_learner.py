@@ -94,7 +94,8 @@ class FilterLearner:
             move_filters()
         else:
             move_words = partial(self._word_steps.step, batch.words, gradients.vectors, pace)
-            self.team.run(move_filters, move_words)
+            # In the order of `backward`, so that each gradient is still in its own core's cache.
+            self.team.run(move_words, move_filters)
 
     def bank(self) -> FilterBank:
         vectors, weights = (a[:, : self.dimension].copy() for a in (self.vectors, self.weights))
