@@ -15,7 +15,8 @@ TEXTS = as_texts(reviews(20, 2, seed=3)[0])
 
 def unit(vectors):
     """Where every hidden unit is off there is no gradient, and the vector stays zero."""
-    return pytest.approx(vectors / (np.linalg.norm(vectors) or 1), abs=ROUNDING)
+    norms = np.linalg.norm(vectors, axis=-1, keepdims=True)
+    return pytest.approx(vectors / np.where(norms > 0, norms, 1), abs=ROUNDING)
 
 
 @pytest.mark.parametrize("method", ["lrp", "sensitivity"])

@@ -55,7 +55,8 @@ def assert_as_in_one_process(rows, classifier, reasons):
     assert [row["text"] for row in rows] == TEXTS
     for column in decisions(classifier.model_, Texts.of(t or "" for t in TEXTS), reasons, 1):
         assert [row[column.name] for row in rows] == column.values
-        assert [row[column.name] for row in rows[:3]] == [None] * 3
+        empty = "no text" if column.name == "review" else None
+        assert [row[column.name] for row in rows[:3]] == [empty] * 3
     expected = classifier.predict_proba(TEXTS[3:]).max(axis=1)
     assert [row["probability"] for row in rows[3:]] == expected.tolist()
 
@@ -80,8 +81,8 @@ def test_other_columns_pass_through_and_keep_their_names(spark, binary):
     )  # fmt: skip
     scored = predict_spark(table, binary, text="the.text")
     assert scored.columns == [*table.columns, "prediction_2", "probability", "review"]
-    assert scored.schema.fields[:-2] == table.schema.fields
-    assert scored.collect()[0][:-1] == (*table.collect()[0], "positive")
+    assert scored.schema.fields[:-3] == table.schema.fields
+    assert scored.collect()[0][:-2] == (*table.collect()[0], "positive")
 
 
 def test_the_example_scores_parquet(spark, binary, tmp_path, monkeypatch):
