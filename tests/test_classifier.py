@@ -216,3 +216,9 @@ def test_wrong_kinds_of_argument_are_named(deep_binary):
         deep_binary.compare("model.glassgram", texts)
     with pytest.raises(GlassgramError, match="must be a pair"):
         deep_binary.l1_path(texts, labels, test=(texts,))
+
+
+def test_fractional_classes_can_be_scored():
+    texts, labels = reviews(200)
+    stars = [4.5 if label == "positive" else 1.5 for label in labels]
+    assert TextClassifier(**SMALL).fit(texts, stars).score(texts, stars) > 0.95

@@ -170,9 +170,11 @@ class TextClassifier(ClassifierMixin, TransformerMixin, Explaining, Simplifying,
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """Accuracy. For a multi-label task, the share of documents with every label right."""
-        if self._model.task.multilabel:
+        if self._model.task.multilabel or self.classes_.dtype.kind == "f":
+            # scikit-learn refuses lists of labels, and classes such as 1.5.
             X = as_texts(X)
-            y = self._examples(y, len(X)).labels
+            correct = self._examples(y, len(X)).correct(self._scores(X))
+            return float(np.average(correct, weights=sample_weight))
         return float(super().score(X, y, sample_weight))
 
     @property

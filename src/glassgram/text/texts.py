@@ -18,7 +18,7 @@ from glassgram.runtime.threads import in_parallel
 _BLOCK_BYTES = 400_000
 _BYTES_A_DOCUMENT = 400
 _ENCODED_AT_ONCE = 64
-_PIECE, _LONG_LIST = 512, 4_096
+_PIECE, _LONG_LIST = 256, 4_096
 
 Result = TypeVar("Result")
 
@@ -100,8 +100,8 @@ def as_texts(texts: Any, name: str = "texts") -> Texts:
 
 
 def in_pieces(use: Callable[[Texts, int], Result], texts: Any, threads: int) -> list[Result]:
-    """`use(as_texts(texts), threads)`, but a long list is encoded a piece at a time: one thread
-    then encodes while others compute, and the text is never held twice."""
+    """`use(as_texts(texts), threads)`, but a long list is encoded a piece at a time: its text
+    is then never held twice."""
     if type(texts) is list and len(texts) >= _LONG_LIST:
         starts = range(0, len(texts), _PIECE)
         # The whole list is checked below, so that an error names the right row.
