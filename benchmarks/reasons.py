@@ -38,7 +38,7 @@ def overlap(first: TextClassifier, second: TextClassifier, texts: list[str]) -> 
 
 def coverage(classifier: Classifier, test: Split) -> float:
     task = Task(classifier.classes_)
-    examples = Examples(task, task.codes(test.labels, len(test)), np.ones(len(test)))
+    examples = Examples.unweighted(task, task.codes(test.labels, len(test)))
     return routing(np.log(classifier.predict_proba(test.texts)), examples, TARGET_ACCURACY).coverage
 
 

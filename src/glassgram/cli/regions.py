@@ -136,13 +136,12 @@ def _merged(
     model: "Model", texts: "Texts", labels: "np.ndarray",
     n_regions: int | None, flat: bool, seed: int, threads: int,
 ) -> "Model":  # fmt: skip
-    import numpy as np
 
     from glassgram.regions.flattening import flatten
     from glassgram.regions.merging import merge
     from glassgram.training.examples import Examples
 
-    examples = Examples(model.task, labels, np.ones(len(labels)))
+    examples = Examples.unweighted(model.task, labels)
     model = merge(model, texts, examples, n_regions, seed, threads)
     summary = model.record["merged"]
     rows = [

@@ -34,7 +34,6 @@ def route(
     n_jobs: Jobs = -1,
 ) -> None:
     """Find the confidence threshold for a target accuracy, on rows the model has not seen."""
-    import numpy as np
 
     from glassgram.diagnostics.routing import routing
     from glassgram.model.storage import load_model
@@ -44,7 +43,7 @@ def route(
     model = load_model(model_file)
     rows, codes = labelled_for(model, *open_data(data, text, model, encoding, sheet, format), label)
     scores = model.scores(rows.texts, thread_count(n_jobs))
-    found = routing(scores, Examples(model.task, codes, np.ones(len(codes))), accuracy)
+    found = routing(scores, Examples.unweighted(model.task, codes), accuracy)
     curve = found.curve[:: -math.ceil(len(found.curve) / _ROWS_SHOWN)][::-1]
     cells = [(f"{t:.3f}", f"{c:.1%}", f"{a:.1%}") for t, c, a in curve.to_numpy()]
     show_table(["threshold", "coverage", "accuracy"], cells)

@@ -48,7 +48,6 @@ def without(
     n_jobs: Jobs = -1,
 ) -> None:
     """Make a model ignore words, phrases or patterns, with no retraining."""
-    import numpy as np
 
     from glassgram.diagnostics.comparison import before_and_after
     from glassgram.files.writing import check_output
@@ -71,7 +70,7 @@ def without(
     else:
         table, text_at = open_data(data, text, model, encoding, sheet, format)
         texts, labels = _documents(model, table, text_at, label)
-        examples = None if labels is None else Examples(model.task, labels, np.ones(len(labels)))
+        examples = None if labels is None else Examples.unweighted(model.task, labels)
         rows = before_and_after(model, fixed, texts, examples, threads).to_numpy()
         show_table(
             ["measure", "before", "after"], ((m, f"{b:.2%}", f"{a:.2%}") for m, b, a in rows)

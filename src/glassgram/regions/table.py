@@ -74,7 +74,7 @@ def _metrics(task: Task, scores: np.ndarray, truth: np.ndarray, bounds: np.ndarr
 
 def _indicators(task: Task, labels: np.ndarray) -> np.ndarray:
     """documents × outputs."""
-    return Examples(task, labels, np.ones(len(labels))).targets() > 0
+    return Examples.unweighted(task, labels).targets() > 0
 
 
 def _sums(values: np.ndarray, bounds: np.ndarray) -> np.ndarray:

@@ -25,6 +25,10 @@ class Examples:
     probabilities: np.ndarray | None = None  # Soft labels, documents × outputs.
 
     @classmethod
+    def unweighted(cls, task: Task, labels: np.ndarray) -> "Examples":
+        return cls(task, labels, np.ones(len(labels)))
+
+    @classmethod
     def soft(cls, task: Task, probabilities: np.ndarray) -> "Examples":
         """From documents × classes. The likeliest class stands in where one label is needed."""
         labels = probabilities >= 0.5 if task.multilabel else probabilities.argmax(axis=1)
