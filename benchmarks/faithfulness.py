@@ -17,11 +17,11 @@ from benchmarks.rationales import agreement, load_rationales
 from benchmarks.tables import print_table
 from benchmarks.timing import THREADS, timed
 from glassgram import TextClassifier
-from glassgram.diagnostics.deletion import RANDOM, faithfulness_of, rescored, word_relevance
+from glassgram.data.texts import as_texts
+from glassgram.diagnostics.faithfulness import RANDOM, faithfulness_of, rescore, word_relevance
 from glassgram.errors import GlassgramError
 from glassgram.explain.rules import METHODS
 from glassgram.text.encoder import Corpus
-from glassgram.text.texts import as_texts
 
 OURS = "glassgram"
 MIN_TOKENS = 100
@@ -93,7 +93,7 @@ def deletion_figures(subject: Subject, split: Split, relevance: np.ndarray) -> n
     model = subject.classifier.model_
     corpus, targets = subject.corpus(split), subject.targets(split)
     counts = np.tile(DELETED, (len(split), 1))
-    predicted = rescored(model, corpus, relevance, targets, counts, threads=THREADS).predicted
+    predicted = rescore(model, corpus, relevance, targets, counts, threads=THREADS).predicted
     rows, values = (subject.by_document(split, column) for column in (corpus.rows, relevance))
     eraser = [
         faithfulness_of(model, Corpus(row, np.array([0, len(row)])), value, target)

@@ -15,7 +15,7 @@ from benchmarks.peers import tfidf
 from benchmarks.tables import print_table
 from benchmarks.tokens import WORDS_AND_MARKS
 from glassgram import TextClassifier
-from glassgram.training.thresholds import best_thresholds
+from glassgram.model.thresholds import best_thresholds
 
 HELD_OUT = 0.1
 

@@ -10,9 +10,9 @@ from benchmarks.datasets import Split, load
 from benchmarks.peers import Classifier, tuned_tfidf_svm
 from benchmarks.tables import print_table
 from glassgram import TextClassifier
-from glassgram.diagnostics.routing import routing
-from glassgram.model.task import Task
-from glassgram.training.examples import Examples
+from glassgram.data.examples import Examples
+from glassgram.diagnostics import routing
+from glassgram.model.tasks import make_task
 
 PENALTIES = (0, 0.003, 0.01, 0.03, 0.1)
 TOP_WORDS = 10
@@ -37,7 +37,7 @@ def overlap(first: TextClassifier, second: TextClassifier, texts: list[str]) -> 
 
 
 def coverage(classifier: Classifier, test: Split) -> float:
-    task = Task(classifier.classes_)
+    task = make_task(classifier.classes_)
     examples = Examples.unweighted(task, task.codes(test.labels, len(test)))
     return routing(np.log(classifier.predict_proba(test.texts)), examples, TARGET_ACCURACY).coverage
 

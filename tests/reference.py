@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from glassgram.text.texts import Texts
+from glassgram.data.texts import Texts
 
 
 class Network(NamedTuple):

@@ -1,6 +1,7 @@
-"""A part of the package imports only from itself and the parts before it in `ORDER`."""
+"""Imports run one way, and only `Model` leads to the features."""
 
 import ast
+from graphlib import CycleError, TopologicalSorter
 from importlib.util import resolve_name
 from pathlib import Path
 
@@ -9,41 +10,41 @@ import pytest
 import glassgram
 
 PACKAGE = Path(__file__).resolve().parents[1] / "src" / "glassgram"
+SOURCES = {
+    ".".join(path.relative_to(PACKAGE).with_suffix("").parts): path.read_text(encoding="utf-8")
+    for path in PACKAGE.rglob("*.py")
+}
+# A part imports only from itself and the parts before it.
 ORDER = [
-    "__version__",
-    "limits",
-    "errors",
-    "runtime",
-    "text",
-    "model",
-    "training",
-    "explain",
-    "regions",
-    "diagnostics",
-    "report",
-    # The estimator exports to PyTorch, while the rest of interop takes or makes an estimator.
-    "interop.torch_extra",
-    "interop.torch_export",
-    "classifier",
-    "interop",
-    "files",
-    "cli",
-    "__main__",
-    "__init__",
+    *("version", "limits", "errors", "runtime", "data", "text", "model", "training", "explain"),
+    *("regions", "scoring", "diagnostics", "display", "report", "estimator", "files", "interop"),
+    *("cli", "__main__", "__init__"),
 ]
+# Who may touch a model's parts: those that build them, and the methods that walk a head's layers.
+BUILDERS = ("model.", "training.", "regions.", "interop.torch_import")
+MAY_TOUCH = {
+    "bank": BUILDERS,
+    "pooled": BUILDERS,
+    "head": (*BUILDERS, "explain.lrp", "explain.shapley"),
+}
 
 
 def rank(name):
-    """The place of the narrowest part that holds a dotted name. An export counts as its home."""
     first = name.split(".")[0]
-    name = glassgram._HOMES.get(first, name)
-    parts = [part for part in ORDER if f"{name}.".startswith(f"{part}.")]
-    assert parts, f"{name} has no place in ORDER"
-    return ORDER.index(max(parts, key=len))
+    assert first in ORDER, f"{name} has no place in ORDER"
+    return ORDER.index(first)
+
+
+def module_of(name):
+    """The file that a dotted name comes from. An export counts as its home."""
+    name = glassgram._HOMES.get(name, name)
+    while name and not {name, f"{name}.__init__"} & SOURCES.keys():
+        name = name.rpartition(".")[0]
+    return name if name in SOURCES else f"{name}.__init__".lstrip(".")
 
 
 def imported(module, source):
-    """Every name of ours that the source imports, at any depth and for type checking too."""
+    """Every file of ours that the source imports, at any depth and for type checking too."""
     package = f"glassgram.{module}".rpartition(".")[0]
     for node in ast.walk(ast.parse(source)):
         if isinstance(node, ast.Import | ast.ImportFrom):
@@ -53,7 +54,7 @@ def imported(module, source):
                 names = [f"{origin}.{name}" for name in names]
             for top, _, rest in (name.partition(".") for name in names):
                 if top == "glassgram":
-                    yield rest or "__init__"
+                    yield module_of(rest)
 
 
 def upward(module, source):
@@ -61,13 +62,31 @@ def upward(module, source):
     return [name for name in imported(module, source) if rank(name) > own]
 
 
-def test_imports_follow_the_order():
-    found = {}
-    for path in PACKAGE.rglob("*.py"):
-        module = ".".join(path.relative_to(PACKAGE).with_suffix("").parts)
-        found[module] = upward(module, path.read_text(encoding="utf-8"))
-    assert "model.model" in found
-    assert {module: names for module, names in found.items() if names} == {}
+def sort_imports(sources):
+    graph = {module: set(imported(module, source)) for module, source in sources.items()}
+    return list(TopologicalSorter(graph).static_order())
+
+
+def trespasses(module, source):
+    """A method call, such as a DataFrame's `head(5)`, is not a model's part."""
+    nodes = list(ast.walk(ast.parse(source)))
+    called = {node.func for node in nodes if isinstance(node, ast.Call)}
+    used = {node.attr for node in nodes if isinstance(node, ast.Attribute) and node not in called}
+    return {part for part in used & MAY_TOUCH.keys() if not module.startswith(MAY_TOUCH[part])}
+
+
+@pytest.mark.parametrize("offences", [upward, trespasses])
+def test_no_file_offends(offences):
+    assert "model.model" in SOURCES
+    assert {m: found for m, source in SOURCES.items() if (found := offences(m, source))} == {}
+
+
+def test_no_files_import_in_a_circle():
+    order = sort_imports(SOURCES)
+    assert order.index("model.heads") < order.index("model.model") < order.index("estimator")
+    lazy = "def f():\n    from glassgram.model.model import Model"
+    with pytest.raises(CycleError):
+        sort_imports(SOURCES | {"model.heads": lazy})
 
 
 @pytest.mark.parametrize(
@@ -76,13 +95,17 @@ def test_imports_follow_the_order():
         ("model.heads", "import glassgram.training.fit", "training.fit"),
         ("model.heads", "def f():\n    from glassgram.cli import main", "cli.main"),
         ("model.heads", "from ..explain import lrp", "explain.lrp"),
-        ("text.texts", "from glassgram import limits, TextClassifier", "TextClassifier"),
-        ("text.texts", "import glassgram", "__init__"),
-        ("classifier", "from glassgram.interop import spark, torch_export", "interop.spark"),
+        ("data.texts", "from glassgram import limits, TextClassifier", "estimator"),
+        ("data.texts", "import glassgram", "__init__"),
     ],
 )
 def test_an_import_from_further_down_is_caught(module, source, offender):
     assert upward(module, source) == [offender]
+
+
+def test_a_way_around_the_model_is_caught():
+    source = "model.head.scores(model.bank.pool(corpus)); table.head(5)"
+    assert trespasses("diagnostics.drift", source) == {"head", "bank"}
 
 
 def test_a_new_folder_must_be_given_a_place():

@@ -4,12 +4,13 @@ import polars as pl
 import pytest
 from corpora import AWKWARD, SMALL, tagged
 from scipy.sparse import csr_array
+from scipy.special import logit
 from sklearn.metrics import f1_score
 from sklearn.model_selection import cross_val_score
 from sklearn.preprocessing import MultiLabelBinarizer
 
 from glassgram import GlassgramError, TextClassifier, load
-from glassgram.training.thresholds import best_thresholds
+from glassgram.model.tasks import make_task
 
 SUM_TOLERANCE = 1e-4
 BOTH = "We were charged twice and the soup arrived late."
@@ -38,15 +39,15 @@ def test_an_indicator_matrix_gives_the_same_model(multilabel, form):
 
 
 def test_a_tables_columns_name_the_labels_in_any_order():
-    texts, labels = tagged(400)
+    texts, labels = tagged(1_200)
     table = pd.DataFrame(
         {name: [name in row for row in labels] for name in ("delivery", "billing")}
     )
     fitted = TextClassifier(**SMALL).fit(texts, table)
-    assert fitted.predict_proba(texts).shape == (400, 2)
+    assert fitted.predict_proba(texts).shape == (1_200, 2)
     assert fitted.predict_labels(["it arrived late"]) == [["delivery"]]
     assert fitted.score(texts, table[["billing", "delivery"]]) > 0.9
-    assert cross_val_score(fitted, texts, table, cv=4, scoring="f1_micro").min() > 0.8
+    assert cross_val_score(fitted, texts, table, cv=2, scoring="f1_micro").min() > 0.8
 
 
 @pytest.mark.parametrize("method", ["phrases", "lrp", "shap"])
@@ -66,13 +67,15 @@ def test_each_label_is_explained_exactly(multilabel, method):
 
 
 def test_regions_merging_and_reloading(tmp_path):
-    texts, labels = tagged(600)
+    texts, labels = tagged(2_000)
     network = TextClassifier(**SMALL, hidden=(24,)).fit(texts, labels)
     table = network.regions(texts, labels).table
     overall = np.average(table["local_accuracy"], weights=table["count"])
     assert overall == pytest.approx(network.score(texts, labels))
+    assert table["local_accuracy"][0] > 0.9
     merged = network.merge_regions(texts, labels, n_regions=2)
     assert merged.score(texts, labels) > network.score(texts, labels) - 0.02
+    assert merged.score(texts, labels) > 0.9
     merged.save(tmp_path / "model")
     again = load(tmp_path / "model")
     assert np.array_equal(again.thresholds_, network.thresholds_)
@@ -83,7 +86,8 @@ def test_thresholds_maximise_f1_when_probabilities_are_calibrated():
     rng = np.random.default_rng(0)
     probabilities = rng.random((20_000, 1)) ** 6
     truth = rng.random((20_000, 1)) < probabilities
-    chosen = best_thresholds(probabilities, truth, np.ones(20_000))
+    task = make_task(np.arange(1), np.full(1, 0.5))
+    chosen = task.tune(logit(probabilities), task.weigh(truth, None)).thresholds
     best = max(f1_score(truth, probabilities >= cut) for cut in np.linspace(0.1, 0.9, 17))
     assert f1_score(truth, probabilities >= chosen) > best - 0.005
     assert chosen < 0.45

@@ -5,10 +5,9 @@ import random
 import pytest
 
 from glassgram import TextClassifier
-from glassgram.diagnostics import shortcuts
-from glassgram.diagnostics.evidence import Evidence
-from glassgram.text.texts import as_texts
-from glassgram.training.examples import examples_for
+from glassgram.data.texts import as_texts
+from glassgram.report.content import ReportContext
+from glassgram.report.sections import shortcuts
 
 MASK, NONSENSE = "XX/XX/year>", "zorblat"
 MOST_FLIPS, MOST_ACCURACY_LOST = 0.02, 0.003
@@ -18,9 +17,11 @@ def findings(classifier, train, test):
     """The sentences without the training data, and with it."""
     model = classifier.model_
     tested, training = (
-        (as_texts(t.text), examples_for(model.task, t.label, len(t))) for t in (test, train)
+        (as_texts(t.text), model.task.encode(t.label, len(t))) for t in (test, train)
     )
-    sections = (shortcuts.section(Evidence(model, *tested, given)) for given in (None, training))
+    sections = (
+        shortcuts.section(ReportContext(model, *tested, given)) for given in (None, training)
+    )
     return [[finding.sentence for finding in section.findings] for section in sections]
 
 

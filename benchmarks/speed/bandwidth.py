@@ -8,8 +8,8 @@ import numpy as np
 from benchmarks.speed.workload import Workload
 from benchmarks.tables import print_table
 from benchmarks.timing import THREADS
+from glassgram.data.texts import as_texts
 from glassgram.runtime.threads import in_parallel
-from glassgram.text.texts import as_texts
 
 _MEMORY_BYTES, _CACHED_BYTES = 2**28, 2**18  # For each thread.
 

@@ -65,7 +65,10 @@ def show_matrix(work: Workload) -> None:
 def _matrix_rows(
     work: Workload, train: Split, texts: list[str], n_classes: int, counts: list[int]
 ) -> Iterator[list[str]]:
-    train, count = Split(train.texts, np.arange(len(train)) % n_classes), work.at_most(_PEER_COUNT)
+    train, count = (
+        Split(train.texts, np.arange(len(train)) % n_classes),
+        work.at_most(_PEER_COUNT),
+    )
     sample = train.sample(_SAMPLE)
     fasttext = FastText(seed=0).fit(sample.texts, sample.labels).model
     peers = {

@@ -3,14 +3,15 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from glassgram.version import __version__ as __version__
+
 if TYPE_CHECKING:
-    from glassgram.classifier import TextClassifier, load
+    from glassgram.display.explanations import Explanations, SideBySide
     from glassgram.errors import GlassgramError
-    from glassgram.explain.explanations import Explanations, SideBySide
+    from glassgram.estimator import TextClassifier, load
     from glassgram.interop.spark import predict_spark
     from glassgram.interop.torch_import import from_torch
 
-__version__ = "0.1.0"
 __all__ = [
     "Explanations",
     "GlassgramError",
@@ -23,12 +24,12 @@ __all__ = [
 
 # Imported on first use, so that commands which only score never load scikit-learn.
 _HOMES = {
-    "Explanations": "explain.explanations",
+    "Explanations": "display.explanations",
     "GlassgramError": "errors",
-    "SideBySide": "explain.explanations",
-    "TextClassifier": "classifier",
+    "SideBySide": "display.explanations",
+    "TextClassifier": "estimator",
     "from_torch": "interop.torch_import",
-    "load": "classifier",
+    "load": "estimator",
     "predict_spark": "interop.spark",
 }
 

@@ -3,15 +3,15 @@ import sys
 
 import numba
 
-from glassgram.cli.compiling import NOTICE, compiling_announced
+from glassgram.cli.compiling import NOTICE, announce_compiling
 
 
 def test_compiling_is_announced_once_and_only_when_it_happens(capsys):
     double = numba.njit(lambda x: 2 * x)
-    with compiling_announced():
+    with announce_compiling():
         assert (double(1), double(1.5)) == (2, 3.0)
     assert tuple(capsys.readouterr()) == ("", NOTICE + "\n")
-    with compiling_announced():
+    with announce_compiling():
         assert double(2) == 4
     assert tuple(capsys.readouterr()) == ("", "")
 

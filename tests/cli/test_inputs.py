@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 
 from glassgram import load
-from glassgram.cli.options import labelled_for, open_data
+from glassgram.cli.options import LabelledSource
 
 
 def scores(run, table, name, *options):
@@ -91,14 +91,13 @@ def test_several_labels_in_a_cell_a_list_or_a_fasttext_line(run, table):
     model = load("m").model_
     assert f"micro-F1: {model.record['held_out']['micro_f1']:.3f}" in out
     assert re.search(r"billing .*(twice|refund|invoice)", out)
-    _, matrix = labelled_for(model, *open_data(Path("d.csv"), None, model), None)
+    _, matrix = LabelledSource().read_encoded(Path("d.csv"), model)
     np.testing.assert_array_equal(matrix, [[c in row for c in expected[0]] for row in lists])
 
 
 def test_further_columns_keep_step_with_the_labelled_rows(table, multiclass, tmp_path):
     table.assign(label=table.label.str.upper().mask(table.id == 1)).to_excel(tmp_path / "d.xlsx")
-    found, text_at = open_data(tmp_path / "d.xlsx", None, multiclass.model_)
-    rows, codes = labelled_for(multiclass.model_, found, text_at, None, [found.find("id", "")])
+    rows = LabelledSource().read(tmp_path / "d.xlsx", multiclass.model_, others=["id"])
     kept = table.drop(1)
     assert rows.others == {"id": kept.id.tolist()}
-    assert rows.labels == multiclass.classes_[codes].tolist() == kept.label.tolist()
+    assert rows.labels == kept.label.tolist()

@@ -1,6 +1,7 @@
 import gzip
 import json
 import os
+import re
 import resource
 import signal
 import subprocess
@@ -88,7 +89,7 @@ def test_a_failure_leaves_no_draft(run, data, model_file, monkeypatch, error, co
     def fail(*_):
         raise error
 
-    monkeypatch.setattr("glassgram.explain.decisions.decisions", fail)
+    monkeypatch.setattr("glassgram.scoring.score_columns", fail)
     outcome = run("predict", model_file, data, "--out", "out.xlsx")
     assert (outcome.code, message in outcome.err) == (code, True)
     assert os.listdir() == ["data.csv"]
@@ -98,6 +99,15 @@ def test_a_truncated_archive_gets_a_message(run, data, model_file):
     Path("cut.csv.gz").write_bytes(gzip.compress(data.read_bytes())[:-99])
     outcome = run("predict", model_file, "cut.csv.gz")
     assert (outcome.code, outcome.err[:6]) == (1, "Error:")
+
+
+@pytest.mark.skipif(not os.path.exists("/dev/full"), reason="this system has no /dev/full")
+def test_a_workbook_that_cannot_be_zipped_gives_one_message(data, model_file):
+    out = data.with_name("out.xlsx")
+    out.symlink_to("/dev/full")
+    with start("predict", model_file, data, "--out", out) as process:
+        said = process.communicate()[1].decode().replace(NOTICE + "\n", "")
+    assert re.fullmatch(r"Error: Cannot write .*out.xlsx: No space[^\n]*\n", said)
 
 
 @pytest.mark.parametrize("ending", ["csv", "parquet", "xlsx"])

@@ -4,10 +4,10 @@ from corpora import AWKWARD, reviews
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.neighbors import KNeighborsClassifier
 
+from glassgram.data.texts import as_texts
 from glassgram.diagnostics.document_vectors import document_map, document_vectors, explanatory_power
 from glassgram.errors import GlassgramError
-from glassgram.explain.rules import METHODS, by_dimension
-from glassgram.text.texts import as_texts
+from glassgram.explain.rules import METHODS, attribute_by_dimension
 
 ROUNDING = 1e-4
 TEXTS = as_texts(reviews(20, 2, seed=3)[0])
@@ -24,12 +24,12 @@ def test_vectors_are_sums_weighted_by_relevance(classifier, method):
     model = classifier.model_
     by_word, by_element = (document_vectors(model, TEXTS, method, e) for e in (False, True))
     for i, text in enumerate(TEXTS):
-        [reading] = model.read(as_texts([text]), lambda reading: reading, 1)
+        [reading] = model.map(as_texts([text]), lambda reading: reading, 1)
         words = model.bank.vectors[reading.corpus.rows]
         relevance = classifier.explain([text], method=method).word_columns.values
         assert by_word[i] == unit(relevance @ words)
         direction = model.task.direction(model.task.codes(classifier.predict([text]), 1))
-        tokens, values = by_dimension(method, model, reading, direction)
+        tokens, values = attribute_by_dimension(method, reading, direction)
         assert by_element[i] == unit((values * words[tokens]).sum(axis=0))
 
 

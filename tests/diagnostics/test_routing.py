@@ -1,16 +1,15 @@
 import numpy as np
 import pytest
 
-from glassgram.diagnostics.routing import routing
+from glassgram.diagnostics.routing import find_threshold
 from glassgram.errors import GlassgramError
-from glassgram.model.task import Task, sigmoid
-from glassgram.training.examples import Examples
+from glassgram.model.tasks import make_task, sigmoid
 
 SCORES = np.array([[5.0], [-4], [3], [2], [2], [1]])
 
 
 def route(labels, target):
-    return routing(SCORES, Examples(Task(np.array([0, 1])), np.array(labels), np.ones(6)), target)
+    return find_threshold(make_task(np.array([0, 1])), SCORES, np.array(labels), target)
 
 
 def test_the_lowest_threshold_that_reaches_the_target_never_splits_a_tie():

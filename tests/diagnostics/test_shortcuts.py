@@ -4,17 +4,16 @@ import pytest
 from corpora import AWKWARD, SMALL, reviews, tagged
 
 from glassgram import TextClassifier
-from glassgram.diagnostics import drift, robustness, shortcuts
-from glassgram.diagnostics.evidence import Evidence
-from glassgram.text.texts import Texts
-from glassgram.training.examples import examples_for
+from glassgram.data.texts import Texts
+from glassgram.report.content import ReportContext
+from glassgram.report.sections import drift, robustness, shortcuts
 
 MASK = "{{ref}}"
 
 
-def evidence(classifier, texts, labels, **more):
+def context(classifier, texts, labels, **more):
     model = classifier.model_
-    return Evidence(model, Texts.of(texts), examples_for(model.task, labels, len(texts)), **more)
+    return ReportContext(model, Texts.of(texts), model.task.encode(labels, len(texts)), **more)
 
 
 def marked(mark, classes, seed):
@@ -28,7 +27,7 @@ def marked(mark, classes, seed):
 
 def audit(mark, classes):
     classifier = TextClassifier(**SMALL).fit(*marked(mark, classes, 0))
-    return classifier, shortcuts.section(evidence(classifier, *marked(mark, classes, 1)))
+    return classifier, shortcuts.section(context(classifier, *marked(mark, classes, 1)))
 
 
 def test_a_mask_in_one_class_is_named_with_a_remedy_that_works():
@@ -39,11 +38,11 @@ def test_a_mask_in_one_class_is_named_with_a_remedy_that_works():
     texts, labels = marked(MASK, ["billing"], 1)
     others = [text for text in texts if MASK not in text]
     flips = classifier.predict(others) != classifier.predict([f"{t} {MASK}" for t in others])
-    row = found.exhibits[0].frame.iloc[0]
+    row = found.tables[0].frame.iloc[0]
     assert (row["label"], row["label_share"], row["usual_share"]) == ("billing", 1, 0.25)
     assert row["documents"] == len(texts) - len(others)
     assert row["flips_appended"] == pytest.approx(flips.mean())
-    assert not shortcuts.section(evidence(classifier.without([MASK]), texts, labels)).findings
+    assert not shortcuts.section(context(classifier.without([MASK]), texts, labels)).findings
 
 
 def test_a_mask_spread_evenly_is_no_finding():
@@ -51,9 +50,9 @@ def test_a_mask_spread_evenly_is_no_finding():
 
 
 def test_honest_cues_are_listed_but_are_no_finding(multiclass):
-    found = shortcuts.section(evidence(multiclass, *reviews(400, 4, seed=1)))
+    found = shortcuts.section(context(multiclass, *reviews(400, 4, seed=1)))
     assert not found.findings
-    assert found.exhibits[0].frame["flips_appended"].max() > 0.2
+    assert found.tables[0].frame["flips_appended"].max() > 0.2
 
 
 def test_a_long_number_is_never_quoted():
@@ -65,14 +64,14 @@ def test_a_long_number_is_never_quoted():
 @pytest.mark.parametrize("texts", [AWKWARD, [""] * 12, ["soup"]], ids=["awkward", "empty", "one"])
 def test_awkward_texts_give_no_finding_and_the_same_answer_twice(part, texts, binary, multilabel):
     for classifier, label in (binary, "positive"), (multilabel, ["billing"]):
-        given = evidence(classifier, texts, [label] * len(texts), newer=Texts.of(texts))
+        given = context(classifier, texts, [label] * len(texts), newer=Texts.of(texts))
         first, second = part.section(given), part.section(given)
         assert not first.findings
-        assert first.exhibits or first.skipped
-        for one, other in zip(first.exhibits, second.exhibits, strict=True):
+        assert first.tables or first.skipped
+        for one, other in zip(first.tables, second.tables, strict=True):
             assert one.frame.equals(other.frame)
 
 
 def test_multilabel_reasons_lean_to_their_own_label(multilabel):
-    frame = shortcuts.section(evidence(multilabel, *tagged(400, 1))).exhibits[-1].frame
+    frame = shortcuts.section(context(multilabel, *tagged(400, 1))).tables[-1].frame
     assert set(frame["label"][frame["phrase"].str.contains("invoice|charged")]) == {"billing"}

@@ -12,10 +12,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from glassgram import limits
+from glassgram.data.texts import as_list
 from glassgram.errors import GlassgramError
 from glassgram.files import parquet, source, table
 from glassgram.files.reading import open_table
-from glassgram.text.texts import as_list
 
 TEXTS = ['Café, "good"; really', "two\nlines", "007", "NA", "null", "a\u2028b\x0cc\x85d"]
 ROWS = [[text, "ab"[i % 2]] for i, text in enumerate(TEXTS)]

@@ -11,8 +11,8 @@ import pytest
 from corpora import AWKWARD, reviews, tagged
 
 from glassgram import GlassgramError, TextClassifier, predict_spark
-from glassgram.explain.decisions import decisions
-from glassgram.text.texts import Texts
+from glassgram.data.texts import Texts
+from glassgram.scoring import score_columns
 
 pyspark = pytest.importorskip("pyspark")
 pytestmark = pytest.mark.skipif(not shutil.which("java"), reason="Spark needs Java")
@@ -53,7 +53,7 @@ def table(spark):
 def assert_as_in_one_process(rows, classifier, reasons):
     rows = sorted(rows, key=lambda row: row["id"])
     assert [row["text"] for row in rows] == TEXTS
-    for column in decisions(classifier.model_, Texts.of(t or "" for t in TEXTS), reasons, 1):
+    for column in score_columns(classifier.model_, Texts.of(t or "" for t in TEXTS), reasons, 1):
         assert [row[column.name] for row in rows] == column.values
         empty = "no text" if column.name == "review" else None
         assert [row[column.name] for row in rows[:3]] == [empty] * 3

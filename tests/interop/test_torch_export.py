@@ -10,12 +10,12 @@ from corpora import AWKWARD, reviews
 from numpy.testing import assert_allclose
 
 from glassgram import GlassgramError, TextClassifier
+from glassgram.data.examples import Examples
+from glassgram.data.texts import Texts
 from glassgram.explain import lrp
 from glassgram.model.heads import Layer, NetworkHead
-from glassgram.runtime.threads import Team
-from glassgram.text.texts import Texts
+from glassgram.runtime.threads import ThreadPool
 from glassgram.training.batches import make_batch
-from glassgram.training.examples import Examples
 from glassgram.training.filter_learner import FilterLearner
 from glassgram.training.head_learner import HeadLearner
 from glassgram.training.recipe import RECIPE
@@ -83,10 +83,10 @@ def test_training_gradients_equal_autograd(classifier):
     examples = Examples(model.task, documents % len(classifier.classes_), 0.5 + documents / 2)
     corpus = model.encoder.corpus(Texts.of(texts), 1)
     batch = make_batch(corpus, documents, len(bank.vectors), 0.0, np.random.default_rng(0))
-    with Team(1) as team:
-        learner = FilterLearner(bank, len(bank.vectors) - 1, RECIPE, team)
+    with ThreadPool(1) as pool:
+        learner = FilterLearner(bank, len(bank.vectors) - 1, RECIPE, pool)
         pooled = learner.forward(batch)
-        head = HeadLearner(model.head, RECIPE).gradients(pooled.activations, examples)
+        head = HeadLearner(model.task, model.head, RECIPE).gradients(pooled.activations, examples)
         filters = learner.backward(batch, pooled, head.activations)
 
     network = classifier.to_torch().double()

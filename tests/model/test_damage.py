@@ -15,10 +15,10 @@ from corpora import AWKWARD, reviews
 from numpy.testing import assert_allclose
 
 from glassgram import GlassgramError, limits, load
+from glassgram.data.texts import Texts
 from glassgram.explain.rules import METHODS
-from glassgram.model.filters import FilterBank, Layout
-from glassgram.model.storage import _digest, _taken_apart, load_model, model_bytes
-from glassgram.text.texts import Texts
+from glassgram.model.features.filters import FilterBank, Layout
+from glassgram.model.storage import _digest, _serialise, load_model, model_bytes
 from glassgram.text.tokeniser import tokenise
 
 TEXTS = [*AWKWARD[:-1], *reviews(6, 4)[0]]
@@ -47,7 +47,7 @@ def signed(description, tensors):
 
 def altered(model, rng):
     """A file with one thing changed, and a checksum that agrees."""
-    description, tensors = _taken_apart(model)
+    description, tensors = _serialise(model)
     if rng.random() < 0.3:
         place = rng.choice([description, description, description["record"]])
         place[rng.choice(sorted(place))] = rng.choice(JUNK)
@@ -121,7 +121,7 @@ def test_altered_files_and_awkward_texts_keep_kernels_in_bounds(models, tmp_path
     ],
 )
 def test_values_that_would_mislead_are_refused(binary, tmp_path, name, change, cause):
-    description, tensors = _taken_apart(binary.model_)
+    description, tensors = _serialise(binary.model_)
     (tmp_path / "model").write_bytes(signed(description, tensors | {name: change(tensors[name])}))
     with pytest.raises(GlassgramError, match=cause):
         load(tmp_path / "model")

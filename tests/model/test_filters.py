@@ -3,7 +3,7 @@ import pytest
 import reference
 from numpy.testing import assert_allclose, assert_array_equal
 
-from glassgram.model.filters import FilterBank, Layout
+from glassgram.model.features.filters import FilterBank, Layout
 from glassgram.text.encoder import Corpus
 
 FLOAT32_TOLERANCE = 1e-4

@@ -10,7 +10,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy.special import expit, softmax
 
 from glassgram import TextClassifier, load
-from glassgram.text.texts import Texts
+from glassgram.data.texts import Texts
 
 FLOAT32_TOLERANCE = 1e-4
 FLOAT64_TOLERANCE = 1e-10
@@ -55,7 +55,7 @@ def test_logits_are_centred(deep_multiclass):
 
 def test_a_regions_linear_model_gives_the_score(classifier):
     head, theta = classifier.model_.head, classifier.transform(TEXTS)
-    direction = np.random.default_rng(0).normal(size=(len(TEXTS), head.n_outputs))
+    direction = np.random.default_rng(0).normal(size=(len(TEXTS), classifier.model_.task.n_outputs))
     weights, intercepts = head.local(theta, direction)
     expected = (head.scores(theta) * direction).sum(axis=1)
     assert_allclose(intercepts + (weights * theta).sum(axis=1), expected, atol=FLOAT64_TOLERANCE)

@@ -9,7 +9,9 @@ import safetensors.numpy
 from corpora import SMALL, reviews
 
 from glassgram import GlassgramError, TextClassifier, load
-from glassgram.model.filters import Layout
+from glassgram.model import migrations
+from glassgram.model.features.filters import Layout
+from glassgram.model.metadata import Metadata
 from glassgram.model.storage import model_bytes, save_model
 
 
@@ -66,8 +68,8 @@ def test_a_damaged_file_is_refused(path, damage):
 @pytest.mark.parametrize(
     ("change", "cause"),
     [
-        ({"layout": Layout((1, 2, 4), (12, 12, 12))}, "filters.weights is float32"),
-        ({"vectors": np.zeros((3, 20), np.float32)}, "words.vectors is float32"),
+        ({"layout": Layout((1, 2, 4), (12, 12, 12))}, r"filters.weights is \('F32"),
+        ({"vectors": np.zeros((3, 20), np.float32)}, r"words.offsets is \('I64"),
         ({"biases": np.full(36, np.nan, np.float32)}, "not finite"),
     ],
 )
@@ -83,6 +85,21 @@ def test_a_newer_file_asks_for_an_upgrade(path, version):
     path.write_bytes(safetensors.numpy.save(safetensors.numpy.load(path.read_bytes()), metadata))
     with pytest.raises(GlassgramError, match=f"newer glassgram.*{version} 99.*Upgrade"):
         load(path)
+
+
+def test_an_older_file_passes_through_each_migration_in_turn(path, monkeypatch):
+    def step(name):
+        return lambda old: old | {"ignore": [*old.get("ignore", []), f"{name}{old['format']}"]}
+
+    now = migrations.FORMAT_VERSION
+    monkeypatch.setattr(migrations, "FORMAT_VERSION", now + 2)
+    monkeypatch.setattr(migrations, "MIGRATIONS", {now: step("a"), now + 1: step("b")})
+    assert load(path).model_.encoder.ignored.entries == (f"a{now}", f"b{now + 1}")
+
+
+def test_keys_that_glassgram_did_not_write_stay_in_the_record():
+    record = {"seed": 3, "owner": {"team": "risk"}, "other": 1}
+    assert Metadata.from_record(record).to_record() == record
 
 
 def test_a_missing_file_is_named(tmp_path):

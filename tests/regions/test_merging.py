@@ -3,40 +3,42 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from corpora import AWKWARD, reviews
+from corpora import AWKWARD, SMALL, reviews
 from sklearn.metrics import adjusted_rand_score
 
 from glassgram import GlassgramError, TextClassifier, load
+from glassgram.data.examples import Examples
+from glassgram.data.texts import as_texts
 from glassgram.model.heads import Layer, NetworkHead
 from glassgram.model.merged import MergedHead
 from glassgram.model.storage import model_bytes, save_model
-from glassgram.model.task import Task, sigmoid
+from glassgram.model.tasks import make_task, sigmoid
 from glassgram.regions import clustering
 from glassgram.regions.flattening import flatten
-from glassgram.regions.imitation import softened
-from glassgram.regions.merging import merge, merged_head
+from glassgram.regions.merging import merge, merge_head
 from glassgram.regions.unwrapping import unwrap
-from glassgram.text.texts import as_texts
-from glassgram.training.examples import Examples
+from glassgram.training.distillation import soften_labels
 
+ROWS = 2_000
 ROUNDING = 1e-9
 EXPLANATION_ROUNDING = 1e-5
 PROBABILITY_ERROR = 0.03
+BINARY = make_task(np.arange(2))
 NEW = reviews(200, 4, seed=9)[0] + AWKWARD[:-1]
 
 
 def labelled(model, texts, labels):
     codes = model.task.codes(labels, len(texts))
-    return as_texts(texts), Examples(model.task, codes, np.ones(len(codes)))
+    return as_texts(texts), Examples(codes, np.ones(len(codes)))
 
 
-def rows(model, n=600, seed=0):
+def rows(model, n=ROWS, seed=0):
     return labelled(model, *reviews(n, len(model.task.classes), seed))
 
 
-@pytest.fixture(scope="module", params=["deep_binary", "deep_multiclass"])
+@pytest.fixture(scope="module", params=[2, 4])
 def network(request):
-    return request.getfixturevalue(request.param).model_
+    return TextClassifier(**SMALL, hidden=(14, 9)).fit(*reviews(ROWS, request.param)).model_
 
 
 @pytest.fixture(scope="module")
@@ -55,8 +57,8 @@ def planted(rng):
     head = NetworkHead((hidden, Layer(np.array([[1, -3] + [0.01] * 10]), np.array([-3.0]))))
     scores = head.scores(theta)
     labels = (rng.random(len(groups)) < sigmoid(scores[:, 0])).astype(int)
-    examples = Examples(Task(np.arange(2)), labels, np.ones(len(groups)))
-    return head, theta, softened(examples, scores), groups
+    examples = Examples(labels, np.ones(len(groups)))
+    return head, theta, soften_labels(BINARY, examples, scores), groups
 
 
 @pytest.mark.parametrize("tree_regions", [2_000, 100])
@@ -66,7 +68,7 @@ def test_merging_recovers_planted_clusters(n_regions, tree_regions, monkeypatch)
     rng = np.random.default_rng(0)
     network, theta, examples, groups = planted(rng)
     assert len(np.unique(network.patterns(theta), axis=0)) > 300
-    head = merged_head(network, theta, examples, n_regions, rng)
+    head = merge_head(BINARY, network, theta, examples, n_regions, rng)
     # The first group is all negative and the second all positive, so one model can serve both.
     expected = groups if n_regions else groups == 2
     assert adjusted_rand_score(expected, head.router.route(theta)) == 1
@@ -86,7 +88,7 @@ def test_the_record_compares_the_merged_model_with_the_network(network, merged):
         "accuracy": np.mean(new == examples.labels),
     }
     assert "held_out" in network.record.keys() - merged.record.keys()
-    assert 1 < len(after) <= 3
+    assert len(after) == 3
     assert after.counts.min() > clustering.SMALL_CLUSTER
 
 
@@ -154,7 +156,7 @@ def test_one_cluster_is_a_linear_head(network, n, n_regions):
 def test_a_flattened_model_is_a_small_network_that_decides_alike(merged):
     flat = flatten(merged, *rows(merged), 0, 1)
     sizes = [len(layer.biases) for layer in flat.head.layers]
-    assert sizes == [merged.head.intercepts.size, merged.task.n_outputs]
+    assert sizes == [3 * merged.task.n_outputs, merged.task.n_outputs]
     texts = rows(merged, seed=4)[0]
     old, new = (model.task.probabilities(model.scores(texts, 1)) for model in (merged, flat))
     assert np.abs(old - new).mean() < PROBABILITY_ERROR

@@ -4,9 +4,9 @@ from corpora import AWKWARD, reviews
 from sklearn.metrics import f1_score, roc_auc_score
 
 from glassgram import GlassgramError
-from glassgram.regions import table
+from glassgram.data.texts import as_texts
+from glassgram.regions import unwrapping
 from glassgram.regions.unwrapping import unwrap
-from glassgram.text.texts import as_texts
 
 ROUNDING = 1e-9
 
@@ -95,8 +95,8 @@ def test_no_documents_give_no_regions(deep_binary):
 
 
 def test_large_inputs_get_global_figures_for_the_largest_regions(deep_multiclass, monkeypatch):
-    monkeypatch.setattr(table, "_GLOBAL_DOCUMENTS", 100)
-    monkeypatch.setattr(table, "_GLOBAL_SCORES", 100 * 4 * 11)
+    monkeypatch.setattr(unwrapping, "_GLOBAL_DOCUMENTS", 100)
+    monkeypatch.setattr(unwrapping, "_GLOBAL_SCORES", 100 * 4 * 11)
     rows = unwrapped(deep_multiclass).table
     assert rows.global_accuracy.notna().tolist() == [True] * 11 + [False] * (len(rows) - 11)
     assert rows.local_accuracy.notna().all()

@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 from corpora import reviews
 
-from glassgram.diagnostics.deletion import deletion_curves
+from glassgram.data.texts import as_texts
+from glassgram.diagnostics.faithfulness import deletion_curves
 from glassgram.errors import GlassgramError
 from glassgram.report.figures import deletion_figure, document_map_figure
-from glassgram.text.texts import as_texts
 
 
 def test_every_deletion_curve_is_drawn(binary):

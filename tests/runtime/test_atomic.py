@@ -3,11 +3,11 @@ import stat
 import pytest
 
 from glassgram import GlassgramError
-from glassgram.runtime.atomic import whole_file
+from glassgram.runtime.atomic import atomic_write
 
 
 def write(path, content, then=None):
-    with whole_file(path) as stream:
+    with atomic_write(path) as stream:
         stream.write(content)
         if then:
             raise then
@@ -16,7 +16,7 @@ def write(path, content, then=None):
 def test_the_old_file_stands_until_the_new_one_is_whole(tmp_path):
     path = tmp_path / "file"
     path.write_bytes(b"old")
-    with whole_file(path) as stream:
+    with atomic_write(path) as stream:
         stream.write(b"new")
         stream.flush()
         assert path.read_bytes() == b"old"

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
-from glassgram.runtime.matmul import dense, multiply_rows, panels_of
+from glassgram.runtime.matmul import dense, multiply_rows, pack_panels
 
 FLOAT32_TOLERANCE = 1e-4
 FLOAT64_TOLERANCE = 1e-12
@@ -15,7 +15,7 @@ def test_chosen_rows_are_multiplied_and_no_others_are_touched(n, inputs, outputs
     x, weights = (rng.standard_normal((rows, inputs), np.float32) for rows in (n, outputs))
     sources, targets = rng.permutation(n), 2 * np.arange(n)
     out = np.full((2 * n, outputs), 7, np.float32)
-    multiply_rows(x, sources, panels_of(weights), out, targets)
+    multiply_rows(x, sources, pack_panels(weights), out, targets)
     assert_allclose(out[targets], x[sources].astype(float) @ weights.T, atol=FLOAT32_TOLERANCE)
     assert_array_equal(out[targets + 1], 7)
 

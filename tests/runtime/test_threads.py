@@ -1,11 +1,11 @@
 import numpy as np
 import pytest
 
-from glassgram.runtime.threads import Team, in_parallel, thread_count
+from glassgram.runtime.threads import ThreadPool, check_jobs, in_parallel, thread_count
 
 
 def test_n_jobs_means_what_it_does_in_scikit_learn():
-    assert [thread_count(n) for n in (None, 1, 7, -10_000)] == [1, 1, 7, 1]
+    assert [thread_count(check_jobs(n)) for n in (None, 1, 7, -10_000)] == [1, 1, 7, 1]
     assert thread_count(-2) == max(1, thread_count(-1) - 1)
 
 
@@ -18,6 +18,6 @@ def test_results_keep_their_order_and_errors_reach_the_caller():
 @pytest.mark.parametrize(("size", "count"), [(1, 5), (3, 10), (4, 2)])
 def test_a_team_works_on_each_item_once(size, count):
     visits = np.zeros(count, int)
-    with Team(size) as team:
-        team.share(lambda share: np.add.at(visits, share, 1), count)
+    with ThreadPool(size) as pool:
+        pool.share(lambda share: np.add.at(visits, share, 1), count)
     assert visits.tolist() == [1] * count

@@ -7,8 +7,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from glassgram import GlassgramError, limits
+from glassgram.data.texts import Texts, as_texts
 from glassgram.text.pretrained import load_pretrained
-from glassgram.text.texts import Texts, as_texts
 from glassgram.text.tokeniser import tokenise
 
 PIECES = st.sampled_from([b"a", b" ", b"'", b"\0", b"\x80", b"\xc3", b"\xed\xa0", b"\xf4", b"\xff"])

@@ -5,7 +5,7 @@ from corpora import AWKWARD
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from glassgram.text.texts import Texts
+from glassgram.data.texts import Texts
 from glassgram.text.tokeniser import spelling, tokenise
 
 SEEDED = settings(derandomize=True, database=None, deadline=None, max_examples=200)

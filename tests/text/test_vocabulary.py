@@ -2,8 +2,8 @@ import numpy as np
 from corpora import SMALL, reviews
 
 from glassgram import TextClassifier
+from glassgram.data.texts import Texts
 from glassgram.model.storage import model_bytes
-from glassgram.text.texts import Texts
 from glassgram.text.tokeniser import word_keys
 from glassgram.text.vocabulary import frequent_words
 

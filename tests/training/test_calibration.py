@@ -4,8 +4,9 @@ from corpora import SMALL, reviews
 from numpy.testing import assert_allclose
 
 from glassgram import TextClassifier
-from glassgram.training.calibration import calibration
-from glassgram.training.examples import as_examples
+from glassgram.data.splitting import stratified_split
+from glassgram.training.calibration import fit_calibration
+from glassgram.training.job import read_examples
 
 SAMPLING_TOLERANCE = 0.08
 CONFIDENCE_TOLERANCE = 0.03
@@ -19,7 +20,8 @@ def test_a_known_scale_and_shift_are_recovered(shift):
     if len(shift) == 1:
         logits = np.c_[np.zeros(len(logits)), logits]
     labels = (logits + rng.gumbel(size=logits.shape)).argmax(axis=1)  # A draw from the softmax.
-    scale, found = calibration(scores, as_examples(labels, len(labels)))
+    task, examples = read_examples(labels, len(labels))
+    scale, found = fit_calibration(task, scores, examples)
     assert_allclose([scale, *found], [2, *shift], atol=SAMPLING_TOLERANCE)
 
 
@@ -45,6 +47,6 @@ def test_calibration_undoes_the_doubt_that_label_smoothing_adds(binary):
 
 def test_the_split_is_stratified_and_a_lone_document_trains():
     labels = np.repeat([0, 1, 2], [800, 199, 1])
-    training, held_out = as_examples(labels, 1_000).split(0.1, np.random.default_rng(0))
+    training, held_out = stratified_split(labels, 0.1, np.random.default_rng(0))
     assert sorted([*training, *held_out]) == list(range(1_000))
     assert np.bincount(labels[held_out], minlength=3).tolist() == [80, 19, 0]

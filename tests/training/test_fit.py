@@ -1,5 +1,3 @@
-from dataclasses import replace
-
 import numpy as np
 import pytest
 from corpora import AWKWARD, SMALL, reviews
@@ -19,13 +17,18 @@ def fitted(texts, labels, sample_weight=None, **changes):
 
 def content(classifier):
     """The file's bytes, leaving out the parameters as they were given."""
-    record = classifier.model_.record | {"parameters": {}}
-    return model_bytes(replace(classifier.model_, record=record))
+    return model_bytes(classifier.model_.with_metadata(parameters={}))
 
 
 def test_every_head_learns_phrases(classifier):
     assert classifier.score(*reviews(400, len(classifier.classes_), seed=1)) >= LEARNED
-    phrases = [f"It was {p} today." for p in ("not good", "simply good", "not bad", "simply bad")]
+
+
+@pytest.mark.parametrize("hidden", [(), (14, 9)])
+@pytest.mark.parametrize("classes", [2, 4])
+def test_a_bare_phrase_is_told_from_its_words(classes, hidden):
+    classifier = fitted(*reviews(3_000, classes), hidden=hidden)
+    phrases = ["not good", "simply good", "not bad", "simply bad"]
     assert classifier.predict(phrases).tolist() == ["negative", "positive", "positive", "negative"]
 
 

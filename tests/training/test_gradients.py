@@ -7,17 +7,16 @@ import pytest
 import reference
 from numpy.testing import assert_allclose, assert_array_equal
 
-from glassgram.model.filters import FilterBank, Layout
+from glassgram.data.examples import Examples
+from glassgram.model.features.filters import FilterBank, Layout
 from glassgram.model.heads import Layer, NetworkHead
-from glassgram.model.task import Task
-from glassgram.runtime.threads import Team
+from glassgram.model.tasks import make_task
+from glassgram.runtime.threads import ThreadPool
 from glassgram.text.encoder import Corpus
 from glassgram.training.batches import make_batch
-from glassgram.training.examples import Examples
 from glassgram.training.filter_learner import FilterLearner
 from glassgram.training.head_learner import HeadLearner
-from glassgram.training.losses import cross_entropy
-from glassgram.training.optimisers import AdamW, RowAdagrad
+from glassgram.training.optimisers import AdamW, RowAdagrad, RowAdam
 from glassgram.training.penalty import Penalty
 from glassgram.training.recipe import RECIPE
 
@@ -30,7 +29,7 @@ DOCUMENTS = [[1, 2, 3, 5, 6, 7], [], [8], [2, 0, 2, 9, 1], [0, 7]]
 
 
 class Problem:
-    """A small random network and a weighted batch. The float64 arrays may be nudged in place."""
+    """A small random network and a weighted batch. The float64 arrays may be changed in place."""
 
     def __init__(self, layout, dimension, hidden, classes, smoothing):
         self.layout, self.recipe = layout, replace(RECIPE, smoothing=smoothing)
@@ -42,11 +41,12 @@ class Problem:
         self.vectors = draw(N_WORDS + 1, dimension)
         self.vectors[0] = 0
         self.weights, self.biases = draw(layout.n_slots, dimension), draw(layout.n_filters)
-        task, sizes = Task(np.arange(classes)), [layout.n_filters, *hidden]
+        task, sizes = make_task(np.arange(classes)), [layout.n_filters, *hidden]
         outputs = [*hidden, task.n_outputs]
         self.layers = [Layer(draw(o, i), draw(o)) for i, o in zip(sizes, outputs, strict=True)]
         labels = np.arange(len(DOCUMENTS)) % classes
-        self.examples = Examples(task, labels, rng.uniform(0.2, 3, len(DOCUMENTS)))
+        self.task = task
+        self.examples = Examples(labels, rng.uniform(0.2, 3, len(DOCUMENTS)))
         targets = (1 - smoothing) * np.eye(classes)[labels] + smoothing / classes
         self.targets = targets[:, 1:] if classes == 2 else targets
 
@@ -66,10 +66,10 @@ class Problem:
         corpus = Corpus(rows, np.cumsum([0, *map(len, DOCUMENTS)]))
         everything, rng = np.arange(len(DOCUMENTS)), np.random.default_rng(0)
         batch = make_batch(corpus, everything, N_WORDS + 1, 0.0, rng)
-        with Team(2) as team:
-            learner = FilterLearner(FilterBank(self.layout, *arrays), N_WORDS, self.recipe, team)
+        with ThreadPool(2) as pool:
+            learner = FilterLearner(FilterBank(self.layout, *arrays), N_WORDS, self.recipe, pool)
             pooled = learner.forward(batch)
-            head_learner = HeadLearner(NetworkHead(tuple(self.layers)), self.recipe)
+            head_learner = HeadLearner(self.task, NetworkHead(tuple(self.layers)), self.recipe)
             head = head_learner.gradients(pooled.activations, self.examples)
             filters = learner.backward(batch, pooled, head.activations)
         dimension, by_word = self.vectors.shape[1], np.zeros_like(self.vectors)
@@ -119,7 +119,9 @@ def test_slopes_equal_finite_differences_past_one_row_of_lanes(hidden, classes):
 def test_the_loss_equals_the_reference(classes):
     problem = Problem(Layout((2,), (3,)), 3, (), classes, 0.2)
     examples = problem.examples
-    loss = cross_entropy(problem.scores(), examples.targets(0.2), examples.weights, classes > 2)
+    loss = problem.task.loss(
+        problem.scores(), problem.task.targets(examples, 0.2), examples.weights
+    )
     assert loss == pytest.approx(problem.loss(), abs=FLOAT64_TOLERANCE)
 
 
@@ -128,16 +130,28 @@ def test_adamw_takes_the_textbook_steps():
     parameter = rng.normal(size=(3, 4))
     optimiser, expected, mean, square = AdamW(parameter, 0.1, decay=0.3), parameter.copy(), 0, 0
     for t, gradient in enumerate(rng.normal(size=(5, 3, 4)), 1):
-        optimiser.step(gradient, pace=0.5)
+        optimiser.step(gradient, lr_factor=0.5)
         mean, square = 0.9 * mean + 0.1 * gradient, 0.999 * square + 0.001 * gradient**2
         expected -= 0.05 * (0.3 * expected + mean / (1 - 0.9**t) / np.sqrt(square / (1 - 0.999**t)))
     assert_allclose(parameter, expected, **FLOAT32_TOLERANCE)
 
 
+def test_row_adam_is_adam_with_each_rows_mean_square():
+    rng = np.random.default_rng(0)
+    matrix = rng.normal(size=(3, 4)).astype(np.float32)
+    optimiser, expected, mean, square = RowAdam(matrix, 0.1), matrix.astype(float), 0, 0
+    for t, gradient in enumerate(rng.normal(size=(5, 3, 4)).astype(np.float32), 1):
+        optimiser.step(gradient, lr_factor=0.5)
+        mean = 0.9 * mean + 0.1 * gradient
+        square = 0.999 * square + 0.001 * np.mean(gradient**2, axis=1, keepdims=True)
+        expected -= 0.05 * mean / (1 - 0.9**t) / np.sqrt(square / (1 - 0.999**t))
+    assert_allclose(matrix, expected, **FLOAT32_TOLERANCE)
+
+
 def test_adagrad_moves_only_the_tuned_rows_of_the_batch():
     matrix = np.zeros((5, 2), np.float32)
     gradient = np.full((3, 2), [3, -3], np.float32)
-    RowAdagrad(matrix, 3, rate=1.0, start=7.0).step(np.array([0, 2, 4]), gradient, pace=1.0)
+    RowAdagrad(matrix, 3, rate=1.0, start=7.0).step(np.array([0, 2, 4]), gradient, lr_factor=1.0)
     assert_allclose(matrix[2], [-3 / 4, 3 / 4], **FLOAT32_TOLERANCE)
     assert_array_equal(matrix[[0, 1, 3, 4]], 0)
 
@@ -146,7 +160,7 @@ def test_adagrad_moves_only_the_tuned_rows_of_the_batch():
 def test_the_penalties_gradients_equal_finite_differences(hidden, classes):
     problem = Problem(Layout((1, 3), (2, 2)), 2, hidden, classes, 0.2)
     theta = np.random.default_rng(2).uniform(0.1, 2, (len(DOCUMENTS), 4))
-    head, task = NetworkHead(tuple(problem.layers)), problem.examples.task
+    head, task = NetworkHead(tuple(problem.layers)), problem.task
 
     def penalty():
         direction = task.direction(task.top(head.scores(theta))) - (classes > 2) / classes
@@ -156,7 +170,7 @@ def test_the_penalties_gradients_equal_finite_differences(hidden, classes):
 
     problem.loss = penalty
     plain, penalised = (
-        HeadLearner(head, RECIPE, given).gradients(theta, problem.examples)
+        HeadLearner(task, head, RECIPE, given).gradients(theta, problem.examples)
         for given in (Penalty(), Penalty(l2=0.1, activations=0.3))
     )
     pairs = [(theta, penalised.activations - plain.activations)]

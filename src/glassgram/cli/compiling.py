@@ -1,4 +1,4 @@
-"""Saying why a first run is slow."""
+"""A notice when Numba compiles, so that a slow first run is explained."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -10,7 +10,7 @@ from glassgram.cli.console import say
 NOTICE = "Compiling for this processor. It takes some seconds, and is kept for later runs."
 
 
-class _Announcer(event.Listener):
+class _CompileListener(event.Listener):
     said = False
 
     def on_start(self, _: event.Event) -> None:
@@ -23,7 +23,7 @@ class _Announcer(event.Listener):
 
 
 @contextmanager
-def compiling_announced() -> Iterator[None]:
+def announce_compiling() -> Iterator[None]:
     """Numba sends this event only for a kernel that is not in its cache."""
-    with event.install_listener("numba:compile", _Announcer()):
+    with event.install_listener("numba:compile", _CompileListener()):
         yield

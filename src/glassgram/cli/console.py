@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
-from glassgram.text.printable import one_line, printable
+from glassgram.text.printable import format_count, one_line, printable
 
 
 def say(message: str) -> None:
@@ -26,11 +26,13 @@ def show(*items: Any) -> None:
         console.print(printable(item) if text else item, soft_wrap=text)
 
 
-def show_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+def show_table(header: Sequence[Any], rows: Iterable[Sequence[object]], **options: Any) -> None:
+    """`header` holds names or Rich's columns."""
     from rich import box
     from rich.table import Column, Table
 
-    table = Table(*(Column(name, overflow="fold") for name in header), box=box.SIMPLE_HEAD)
+    columns = (Column(c, overflow="fold") if isinstance(c, str) else c for c in header)
+    table = Table(*columns, box=box.SIMPLE_HEAD, **options)
     for row in rows:
         table.add_row(*(one_line(cell, 400) for cell in row))
     show(table)
@@ -46,7 +48,7 @@ def progress(verb: str, to_stdout: bool) -> Iterator[Callable[[int], None]]:
         nonlocal done, line
         done += rows
         if visible:
-            line = f"{verb} {counted(done, 'row')}"
+            line = f"{verb} {format_count(done, 'row')}"
             print(f"\r{line}", end="", file=sys.stderr, flush=True)
 
     try:
@@ -54,7 +56,3 @@ def progress(verb: str, to_stdout: bool) -> Iterator[Callable[[int], None]]:
     finally:
         if line:
             print(f"\r{' ' * len(line)}\r", end="", file=sys.stderr, flush=True)
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"

@@ -25,7 +25,7 @@ def demo(
     texts, labels = imdb_reviews()
     from sklearn.model_selection import train_test_split
 
-    from glassgram.classifier import TextClassifier
+    from glassgram.estimator import TextClassifier
 
     out.mkdir(parents=True, exist_ok=True)
     training, test, training_labels, test_labels = train_test_split(
@@ -35,7 +35,7 @@ def demo(
     classifier = TextClassifier(random_state=0, verbose=True).fit(training, training_labels)
     show(f"Accuracy on {len(test):,} unseen reviews: {classifier.score(test, test_labels):.1%}")
     explanations = classifier.explain([text for text in test if len(text) in _SHORT_REVIEW][:3])
-    show_top_phrases(classifier, test)
+    show_top_phrases(classifier.model_, test)
     for explanation in explanations:
         show(explanation, "")
     _show_regions(training, training_labels, test, test_labels)
@@ -50,7 +50,7 @@ def demo(
 def _show_regions(
     training: list[str], labels: list[str], test: list[str], test_labels: list[str]
 ) -> None:
-    from glassgram.classifier import TextClassifier
+    from glassgram.estimator import TextClassifier
 
     say("Training a smaller network with a hidden layer, then merging its linear regions.")
     network = TextClassifier(

@@ -8,22 +8,23 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option
 
 from glassgram.cli.console import progress, show
-from glassgram.cli.options import Encoding, Format, Jobs, ModelFile, Sheet, TextColumn, open_data
+from glassgram.cli.options import ModelFile, TextSource
 from glassgram.errors import GlassgramError
 
 if TYPE_CHECKING:
-    from glassgram.explain.explanations import Explanations
-    from glassgram.explain.highlight import Highlight
+    from glassgram.data.texts import Texts
+    from glassgram.display.highlight import Highlight
+    from glassgram.explain.attributions import Attributions
     from glassgram.model.model import Model
-    from glassgram.text.texts import Texts
 
 # The input row of each explanation, and the explanations by each method.
-Block = tuple[list[int], list["Explanations"]]
+Block = tuple[list[int], list["Attributions"]]
 
 _NO_LABEL = "No label is predicted; this is the top-scoring one."
 
 
 def explain(
+    source: TextSource,
     model_file: ModelFile,
     data: Annotated[Path | None, Argument(metavar="[DATA]", help="A table of texts.")] = None,
     say: Annotated[
@@ -45,28 +46,22 @@ def explain(
         Path | None, Option(metavar="FILE", help="A .html or .jsonl file. [default: the terminal]")
     ] = None,
     reasons: Annotated[int, Option(metavar="K", min=1, help="Reasons a document in .jsonl.")] = 5,
-    text: TextColumn = None,
-    encoding: Encoding = None,
-    sheet: Sheet = None,
-    format: Format = None,
-    n_jobs: Jobs = -1,
 ) -> None:
     """Show which phrases decided each document's score."""
+    from glassgram.data.texts import as_texts
     from glassgram.files.writing import check_output
     from glassgram.model.storage import load_model
-    from glassgram.runtime.threads import thread_count
-    from glassgram.text.texts import as_texts
 
     if (data is None) == (not say):
         raise GlassgramError("Give either a file of texts or --say TEXT.")
     if out is not None and out.suffix.lower() not in (".html", ".htm", ".jsonl"):
         raise GlassgramError(f"--out must end in .html or .jsonl, but it is {out}.")
     check_output(out, data, model_file)
-    model, threads = load_model(model_file), thread_count(n_jobs)
+    model, threads = load_model(model_file), source.threads
     if data is None:
         batches = iter([as_texts(say)])
     else:
-        table, text_at = open_data(data, text, model, encoding, sheet, format)
+        table, text_at = source.open(data, model)
         batches = (batch.texts(text_at) for batch in table.batches)
 
     def parts() -> Iterator["Texts"]:
@@ -75,7 +70,7 @@ def explain(
                 yield texts.part(block)
                 advance(block.stop - block.start)
 
-    blocks = _explained(model, parts(), method or ["phrases"], target, against, threads)
+    blocks = _explain_blocks(model, parts(), method or ["phrases"], target, against, threads)
     with progress("Explained", out is None) as advance:
         if out is not None and out.suffix.lower() == ".jsonl":
             _write(_json_lines(blocks, reasons), out)
@@ -83,7 +78,7 @@ def explain(
             write_explanations((each for _, each in blocks), out, as_predicted=target is None)
 
 
-def _explained(
+def _explain_blocks(
     model: "Model",
     parts: Iterable["Texts"],
     methods: list[str],
@@ -91,63 +86,64 @@ def _explained(
     against: str | None,
     threads: int,
 ) -> Iterator[Block]:
-    import numpy as np
+    from glassgram.explain.attributions import explain as explain_texts
+    from glassgram.explain.attributions import explain_predicted
 
-    from glassgram.explain.methods import explain as explain_texts
-
-    task, done = model.task, 0
-    classes = {str(label): label for label in task.classes.tolist()}
+    classes, done = {str(label): label for label in model.task.classes.tolist()}, 0
     wanted, rival = (None if n is None else classes.get(n, n) for n in (target, against))
     for part in parts:
-        rows, texts = np.arange(len(part)), part
-        if task.multilabel and target is None:
-            scores = model.scores(part, threads)
-            chosen = task.decide(scores)
-            chosen[rows, task.top(scores)] |= ~chosen.any(axis=1)
-            rows, codes = np.nonzero(chosen)
-            texts, wanted = part.take(rows), task.classes[codes]
-        explanations = [explain_texts(model, texts, m, wanted, rival, threads) for m in methods]
-        yield (done + rows).tolist(), explanations
+        if target is None:
+            found = [
+                explain_predicted(model, part, m, rival, threads, at_least_one=True)
+                for m in methods
+            ]
+            rows, explained = found[0][0].tolist(), [attributions for _, attributions in found]
+        else:
+            rows = list(range(len(part)))
+            explained = [explain_texts(model, part, m, wanted, rival, threads) for m in methods]
+        yield [done + row for row in rows], explained
         done += len(part)
 
 
 def write_explanations(
-    explained: Iterable[list["Explanations"]], out: Path | None, as_predicted: bool = False
+    explained: Iterable[list["Attributions"]], out: Path | None, as_predicted: bool = False
 ) -> None:
     """Highlighted text, as a page or on standard output."""
-    from glassgram.explain.html import page
-    from glassgram.explain.terminal import styled
+    from glassgram.display.html import page
+    from glassgram.display.terminal import render_terminal
 
     rows = (row for block in explained for row in _highlights(block, as_predicted))
     if out is not None:
         _write(page(rows, "Explanations"), out)
         return
     for row in rows:
-        show(*(item for one in row for item in (styled(one), "")))
+        show(*(item for one in row for item in (render_terminal(one), "")))
 
 
-def _highlights(block: list["Explanations"], as_predicted: bool) -> Iterator[list["Highlight"]]:
-    from glassgram.explain.explanations import SideBySide
-    from glassgram.explain.records import predicted
+def _highlights(block: list["Attributions"], as_predicted: bool) -> Iterator[list["Highlight"]]:
+    from glassgram.display.highlight import highlight_rows
+    from glassgram.display.records import reaches_threshold
 
-    reached = predicted(block[0]) if as_predicted else None
-    for i, row in enumerate(SideBySide(*block).rows()):
+    reached = reaches_threshold(block[0]) if as_predicted else None
+    for i, row in enumerate(highlight_rows(block)):
         notes = [] if reached is None or reached[i] else [_NO_LABEL]
         yield [replace(one, notes=notes + one.notes) for one in row]
 
 
 def _json_lines(blocks: Iterable[Block], n_reasons: int) -> Iterator[str]:
-    from glassgram.explain.records import records
+    from glassgram.display.records import json_records
     from glassgram.files.cells import to_json
 
     for documents, explanations in blocks:
-        for row in zip(*(records(ex, n_reasons, documents) for ex in explanations), strict=True):
+        for row in zip(
+            *(json_records(ex, n_reasons, documents) for ex in explanations), strict=True
+        ):
             yield from (to_json(record) + "\n" for record in row)
 
 
 def _write(pieces: Iterable[str], out: Path) -> None:
     from glassgram.files.cells import utf8
-    from glassgram.runtime.atomic import whole_file
+    from glassgram.runtime.atomic import atomic_write
 
-    with whole_file(out) as stream:
+    with atomic_write(out) as stream:
         stream.writelines(map(utf8, pieces))

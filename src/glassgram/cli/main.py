@@ -1,6 +1,7 @@
 """The command's entry point."""
 
 import gc
+import inspect
 import io
 import os
 import signal
@@ -11,7 +12,6 @@ from typing import Annotated, Any
 
 import typer
 
-from glassgram import __version__
 from glassgram.cli.console import say
 from glassgram.cli.demo import demo
 from glassgram.cli.explain import explain
@@ -23,22 +23,30 @@ from glassgram.cli.train import train
 from glassgram.cli.without import without
 from glassgram.errors import GlassgramError
 from glassgram.runtime.atomic import NO_ROOM
+from glassgram.version import __version__
 
 _FILE_LIBRARIES = {"gzip", "pyarrow", "python_calamine", "zipfile", "zlib"}
 _OBJECTS_BETWEEN_COLLECTIONS = 200_000
 _SWITCH_SECONDS = 0.0002
 
 
-def _announcing(command: Callable[..., None]) -> Callable[..., None]:
-    """Numba is imported only once the arguments are parsed, so --help does not wait for it."""
+def _wrap(command: Callable[..., None]) -> Callable[..., None]:
+    """Expand a command's `source` parameter into one option a field, and announce any compiling."""
+    parameters = dict(inspect.signature(command).parameters)
+    source = parameters.pop("source", None)
+    shared = inspect.signature(source.annotation).parameters if source else {}
 
     @wraps(command)
     def run(**options: Any) -> None:
-        from glassgram.cli.compiling import compiling_announced
+        # Numba is imported only now, so that --help does not wait for it.
+        from glassgram.cli.compiling import announce_compiling
 
-        with compiling_announced():
+        if source:
+            options["source"] = source.annotation(**{name: options.pop(name) for name in shared})
+        with announce_compiling():
             command(**options)
 
+    run.__dict__["__signature__"] = inspect.Signature([*parameters.values(), *shared.values()])
     return run
 
 
@@ -50,7 +58,7 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 for command in (demo, train, predict, explain, report, regions, route, without):
-    app.command()(_announcing(command))
+    app.command()(_wrap(command))
 
 
 def _print_version(asked: bool) -> None:
@@ -123,8 +131,6 @@ def _prepare_process() -> None:
         number = getattr(signal, name, None)
         if number and signal.getsignal(number) == signal.SIG_DFL:
             signal.signal(number, lambda received, _: sys.exit(128 + received))
-    # A library's half-written archive complains again when it is collected.
-    sys.unraisablehook = lambda _: None
     # Imports make many objects and little garbage, and the collector would search them repeatedly.
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     # While rows are parsed, a scoring thread waits this long for the GIL after every kernel.

@@ -7,17 +7,10 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
-from glassgram.cli.console import counted, progress, say
-from glassgram.cli.options import (
-    Data,
-    Encoding,
-    Format,
-    Jobs,
-    ModelFile,
-    Sheet,
-    TextColumn,
-    open_data,
-)
+from glassgram.cli.console import progress, say
+from glassgram.cli.options import Data, ModelFile, TextSource
+from glassgram.cli.pipelining import map_pipelined
+from glassgram.text.printable import format_count
 
 if TYPE_CHECKING:
     from glassgram.files.table import Batch
@@ -27,6 +20,7 @@ _VALUES_AT_ONCE = 2_000_000
 
 
 def predict(
+    source: TextSource,
     model_file: ModelFile,
     data: Data,
     out: Annotated[
@@ -46,34 +40,29 @@ def predict(
     review_below: Annotated[
         float, Option(metavar="P", help="Flag rows of lower confidence; `route` finds a threshold.")
     ] = 0.0,
-    text: TextColumn = None,
-    encoding: Encoding = None,
-    sheet: Sheet = None,
-    format: Format = None,
-    n_jobs: Jobs = -1,
 ) -> None:
     """Write the table again, with each row's prediction and probability."""
-    from glassgram.cli.overlap import overlapped
-    from glassgram.explain.decisions import NO_TEXT, Column, decisions, unused_names
     from glassgram.files.codes import read_codes
     from glassgram.files.writing import check_output, table_ending, write_table
     from glassgram.model.storage import load_model
-    from glassgram.runtime.threads import thread_count
+    from glassgram.scoring import NO_TEXT, Column, score_columns, unused_names
 
     check_output(out, data, model_file, codes)
     table_ending(out)
-    model, threads = load_model(model_file), thread_count(n_jobs)
+    model, threads = load_model(model_file), source.threads
     book = None if codes is None else read_codes(codes)
-    table, text_at = open_data(data, text, model, encoding, sheet, format)
+    table, text_at = source.open(data, model)
     most_rows = _VALUES_AT_ONCE // (len(model.task.classes) + 3 * reasons)
     flags: Counter[str | None] = Counter()
 
     def decide(batch: "Batch") -> tuple["Batch", list[Column]]:
-        return batch, decisions(model, batch.texts(text_at), reasons, threads, review_below, book)
+        return batch, score_columns(
+            model, batch.texts(text_at), reasons, threads, review_below, book
+        )
 
     def batches() -> Iterator[list[Column]]:
         parts = _at_most(most_rows, table.batches)
-        for batch, added in overlapped(decide, parts) if threads > 1 else map(decide, parts):
+        for batch, added in map_pipelined(decide, parts) if threads != 1 else map(decide, parts):
             flags.update(added[2].values)
             names = unused_names([column.name for column in added], table.columns)
             kept = [Column(n, "", c) for n, c in zip(table.columns, batch.columns, strict=True)]
@@ -84,9 +73,9 @@ def predict(
         write_table(batches(), out)
     for flag, count in flags.items():
         if flag == NO_TEXT:
-            say(f"No prediction for {counted(count, 'row')} without text.")
+            say(f"No prediction for {format_count(count, 'row')} without text.")
         elif flag:
-            say(f"Flagged {counted(count, 'row')} for review: {flag}.")
+            say(f"Flagged {format_count(count, 'row')} for review: {flag}.")
 
 
 def _at_most(rows: int, batches: Iterator["Batch"]) -> Iterator["Batch"]:

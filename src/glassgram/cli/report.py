@@ -7,29 +7,20 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Context, Option
 
-from glassgram.cli.console import counted, show
-from glassgram.cli.options import (
-    Data,
-    Encoding,
-    Format,
-    Jobs,
-    LabelColumn,
-    ModelFile,
-    Sheet,
-    TextColumn,
-    labelled_for,
-    open_data,
-)
-from glassgram.errors import GlassgramError
+from glassgram.cli.console import show
+from glassgram.cli.options import Data, LabelledSource, ModelFile
+from glassgram.errors import GlassgramError, check_share
+from glassgram.text.printable import format_count
 
 if TYPE_CHECKING:
-    from glassgram.report.record import Report
+    from glassgram.report.report import Report
 
 _PRINTED_FINDINGS = 5
 
 
 def report(
     context: Context,
+    source: LabelledSource,
     model_file: ModelFile,
     data: Data,
     out: Annotated[Path, Option(metavar="FILE.html", help="The page to write.")],
@@ -53,37 +44,25 @@ def report(
     no_text: Annotated[
         bool, Option("--no-text", help="Leave out every document's text, for sharing.")
     ] = False,
-    text: TextColumn = None,
-    label: LabelColumn = None,
-    encoding: Encoding = None,
-    sheet: Sheet = None,
-    format: Format = None,
-    n_jobs: Jobs = -1,
 ) -> None:
     """Write a validation report on labelled data that the model was not trained on."""
     from glassgram.model.storage import load_model
-    from glassgram.report import assembly
-    from glassgram.runtime.threads import thread_count
-    from glassgram.text.texts import Texts
+    from glassgram.report.assembly import build_report
 
     check_report_file("--out", out, ".html", model_file, data, train, newer)
     if json:
         check_report_file("--json", json, ".json", model_file, data, train, newer)
-    assembly.check_target(target_accuracy, "--target-accuracy")
-    model, reading = load_model(model_file), (encoding, sheet, format)
-    table, text_at = open_data(data, text, model, *reading)
-    others = [table.find(name, "--slice") for name in slices or ()]
-    rows, _ = labelled_for(model, table, text_at, label, others)
-    training = later = None
-    if train:
-        known, _ = labelled_for(model, *open_data(train, text, model, *reading), label)
-        training = known.texts, known.labels
+    check_share("--target-accuracy", target_accuracy)
+    model = load_model(model_file)
+    rows = source.read(data, model, others=slices or ())
+    training = source.read(train, model)[:2] if train else None
+    later = None
     if newer:
-        table, text_at = open_data(newer, text, model, *reading)
-        later = Texts.of(one for batch in table.batches for one in batch.texts(text_at))
-    made = assembly.report(
+        table, text_at = source.open(newer, model)
+        later = table.texts(text_at)
+    made = build_report(
         model, rows.texts, rows.labels, training, later, rows.others, target_accuracy,
-        not no_text, thread_count(n_jobs), rows.positions,
+        not no_text, source.threads, rows.positions,
     )  # fmt: skip
     publish(made, context, *filter(None, (out, json)))
 
@@ -102,7 +81,7 @@ def publish(made: "Report", context: Context, *paths: Path) -> None:
     for path in paths:
         made.save(path)
     findings = made.findings
-    show(f"{counted(len(findings), 'finding')} on {counted(made.documents, 'document')}.")
+    show(f"{format_count(len(findings), 'finding')} on {format_count(made.documents, 'document')}.")
     for finding in findings[:_PRINTED_FINDINGS].itertuples():
         show(f"  [{finding.severity}] {finding.sentence}")
     if len(findings) > _PRINTED_FINDINGS:
@@ -117,5 +96,6 @@ def _command_line(context: Context) -> str:
         if value is None or value == parameter.default:
             continue
         for one in value if isinstance(value, list | tuple) else [value]:
-            words += [flag] * flag.startswith("-") + [str(one)] * (one is not True)
+            words += [flag] if flag.startswith("-") else []
+            words += [] if one is True else [str(one)]
     return shlex.join(words)

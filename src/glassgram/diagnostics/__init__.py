@@ -1,1 +1,1 @@
-"""What a model learned, and where it goes wrong."""
+"""Metrics and tests of a model. They return numbers; `report` has the prose."""

@@ -8,12 +8,11 @@ from scipy.sparse import csr_array
 from sklearn.decomposition import PCA
 from sklearn.neighbors import NearestNeighbors
 
-from glassgram.errors import GlassgramError, check_choice, check_count
-from glassgram.explain.rules import METHODS, by_dimension, split
-from glassgram.model.model import Model, Reading
-from glassgram.model.task import check_length
+from glassgram.data.texts import Texts, as_column, as_list
+from glassgram.errors import GlassgramError, check_choice, check_count, check_length
+from glassgram.explain.rules import METHODS, attribute, attribute_by_dimension
+from glassgram.model.model import ForwardPass, Model
 from glassgram.text.encoder import Corpus
-from glassgram.text.texts import Texts, as_column, as_list
 
 CONTROLS = ("uniform", "tfidf")
 _SPLITS = 10
@@ -37,10 +36,10 @@ def document_vectors(
     if check_choice("weighting", weighting, (*METHODS, *CONTROLS)) in CONTROLS:
         corpus = model.encoder.corpus(texts, threads)
         weights = _idf(corpus) if weighting == "tfidf" else np.ones(len(corpus.rows))
-        sums = _weighted_sums(model.bank.vectors, corpus, weights)
+        sums = _weighted_sums(model.word_vectors, corpus, weights)
     else:
         sums = np.concatenate(
-            model.read(texts, lambda r: _relevant_sums(model, r, weighting, elementwise), threads)
+            model.map(texts, lambda r: _relevant_sums(model, r, weighting, elementwise), threads)
         )
     lengths = np.linalg.norm(sums.astype(np.float64), axis=1, keepdims=True)
     return np.divide(sums, lengths, out=sums, where=lengths > 0)
@@ -48,7 +47,7 @@ def document_vectors(
 
 def document_map(vectors: np.ndarray) -> np.ndarray:
     """documents × 2: the first two principal components."""
-    vectors = _checked(vectors)
+    vectors = _check_vectors(vectors)
     if not np.ptp(vectors, axis=0).any():
         return np.zeros((len(vectors), 2))
     return np.asarray(PCA(2, svd_solver="covariance_eigh").fit_transform(vectors))
@@ -57,7 +56,7 @@ def document_map(vectors: np.ndarray) -> np.ndarray:
 def explanatory_power(vectors: np.ndarray, labels: Any, seed: int = 0) -> ExplanatoryPower:
     """How well one half's labels are told by their k nearest neighbours in the other half, over
     ten random splits, for the best k up to 30. A tied vote goes to the label that sorts first."""
-    vectors = _checked(vectors)
+    vectors = _check_vectors(vectors)
     codes, classes = pd.factorize(pd.Series(as_list(as_column(labels, "labels"))), sort=True)
     check_length("labels", len(codes), len(vectors))
     if codes.min() < 0:
@@ -78,14 +77,16 @@ def explanatory_power(vectors: np.ndarray, labels: Any, seed: int = 0) -> Explan
     )
 
 
-def _relevant_sums(model: Model, reading: Reading, method: str, elementwise: bool) -> np.ndarray:
-    direction = model.task.direction(model.task.top(model.head.scores(reading.activations)))
+def _relevant_sums(
+    model: Model, forward: ForwardPass, method: str, elementwise: bool
+) -> np.ndarray:
+    direction = model.task.direction(model.task.top(forward.scores()))
     if not elementwise:
-        weights = split(method, model, reading, direction).words.values
-        return _weighted_sums(model.bank.vectors, reading.corpus, weights)
-    tokens, values = by_dimension(method, model, reading, direction)
-    products = values * model.bank.vectors[reading.corpus.rows[tokens]]
-    owners = Corpus(np.arange(len(tokens)), np.searchsorted(tokens, reading.corpus.offsets))
+        weights = attribute(method, forward, direction).words.values
+        return _weighted_sums(model.word_vectors, forward.corpus, weights)
+    tokens, values = attribute_by_dimension(method, forward, direction)
+    products = values * model.word_vectors[forward.corpus.rows[tokens]]
+    owners = Corpus(np.arange(len(tokens)), np.searchsorted(tokens, forward.corpus.offsets))
     return _weighted_sums(products, owners, np.ones(len(tokens)))
 
 
@@ -102,7 +103,7 @@ def _idf(corpus: Corpus) -> np.ndarray:
     return np.asarray(1 + np.log((1 + shape[0]) / (1 + np.bincount(uses.indices)[corpus.rows])))
 
 
-def _checked(vectors: np.ndarray) -> np.ndarray:
+def _check_vectors(vectors: np.ndarray) -> np.ndarray:
     vectors = np.asarray(vectors, np.float64)
     if vectors.ndim != 2 or min(vectors.shape) < 2 or not np.isfinite(vectors).all():
         raise GlassgramError(

@@ -1,15 +1,16 @@
-"""What each filter looks for, and how much it matters (after Jacovi et al. 2018)."""
+"""Filter profiles: top n-grams, importance and thresholds (after Jacovi et al. 2018)."""
 
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
+from sklearn.metrics.pairwise import cosine_similarity
 
+from glassgram.data.texts import Texts
 from glassgram.diagnostics.windows import winning_windows
-from glassgram.errors import GlassgramError, check_count
-from glassgram.model.model import Model, Reading
+from glassgram.errors import GlassgramError
+from glassgram.model.model import ForwardPass, Model
 from glassgram.text.printable import one_line
-from glassgram.text.texts import Texts
 from glassgram.text.tokeniser import spelling
 
 _BLOCK_DOCUMENTS = 2_048
@@ -52,35 +53,32 @@ def filter_importance(model: Model, activations: np.ndarray) -> np.ndarray:
     total = np.zeros(activations.shape[1])
     for first in range(0, len(activations), _BLOCK_DOCUMENTS):
         block = activations[first : first + _BLOCK_DOCUMENTS]
-        direction = model.task.direction(model.task.top(model.head.scores(block)))
-        total += np.abs(model.head.local(block, direction).weights * block).sum(axis=0)
+        direction = model.task.direction(model.task.top(model.score_activations(block)))
+        total += np.abs(model.linearise(block, direction).weights * block).sum(axis=0)
     return total / max(len(activations), 1)
 
 
 def filter_profiles(
     model: Model, texts: Texts, threads: int = 1, n_phrases: int = 10, purity: float = 0.75
 ) -> FilterProfiles:
-    check_count("n_phrases", n_phrases)
-    if not isinstance(purity, int | float) or not 0 < purity <= 1:
-        raise GlassgramError(f"purity must be a share above 0 and at most 1, not {purity!r}.")
     if not len(texts):
         raise GlassgramError("There are no texts to profile the filters on. Give at least one.")
     sampled = np.random.default_rng(0).permutation(len(texts)) < _SAMPLE_DOCUMENTS
 
-    def summarise(reading: Reading) -> tuple[np.ndarray, np.ndarray, np.ndarray, pd.DataFrame]:
-        theta = reading.activations
+    def summarise(forward: ForwardPass) -> tuple[np.ndarray, np.ndarray, np.ndarray, pd.DataFrame]:
+        theta = forward.activations
         total = filter_importance(model, theta) * len(theta)
-        strongest = _strongest(model, reading, n_phrases)
-        return total, (theta > 0).sum(axis=0), theta[sampled[reading.block]], strongest
+        strongest = _strongest(forward, n_phrases)
+        return total, (theta > 0).sum(axis=0), theta[sampled[forward.block]], strongest
 
-    totals, active, samples, found = zip(*model.read(texts, summarise, threads), strict=True)
+    totals, active, samples, found = zip(*model.map(texts, summarise, threads), strict=True)
     importance, sample = np.sum(totals, axis=0) / len(texts), np.concatenate(samples)
     phrases = _phrases(model, texts, pd.concat(found), n_phrases)
     weights = _mean_weights(model, sample)
     codes, filters = weights.argmax(axis=0), np.arange(len(importance))
     columns = {
         "filter": filters,
-        "width": model.bank.layout.places[:, 0],
+        "width": model.filter_widths,
         "label": model.task.classes[codes],
         "importance": importance,
         "weight": weights.max(axis=0),
@@ -88,41 +86,33 @@ def filter_profiles(
         "threshold": _thresholds(model, sample, codes, purity),
         "dead": importance == 0,
         "duplicate_of": _duplicates(sample, importance),
-        "top_phrases": _listed(phrases, len(filters)),
+        "top_phrases": _join_top_phrases(phrases, len(filters)),
     }
     return FilterProfiles(pd.DataFrame(columns), phrases)
 
 
 def correlations(first: np.ndarray, second: np.ndarray) -> np.ndarray:
     """Pearson's r between the columns of two documents × filters arrays; 0 for a constant one."""
-
-    def standardised(values: np.ndarray) -> np.ndarray:
-        centred = values - values.mean(axis=0, dtype=np.float64)
-        norms = np.linalg.norm(centred, axis=0)
-        return centred / np.where(norms > 0, norms, 1)
-
-    return standardised(first).T @ standardised(second)
+    centred = ((v - v.mean(axis=0, dtype=np.float64)).T for v in (first, second))
+    return np.asarray(cosine_similarity(*centred))
 
 
-def _window_keys(model: Model, reading: Reading) -> np.ndarray:
+def _window_keys(forward: ForwardPass) -> np.ndarray:
     """documents × filters: a hash of the winning window's tokens, slot by slot."""
-    widths, offsets = model.bank.layout.places[:, 0], reading.corpus.offsets[:, None]
-    token_keys = np.append(reading.tokens.keys, np.uint64(0))
-    keys = np.zeros(reading.activations.shape, np.uint64)
-    for slot in range(widths.max()):
-        at = offsets[:-1] + reading.pooled.windows + slot
-        real = (slot < widths) & (at >= offsets[:-1]) & (at < offsets[1:])
-        keys = keys * _MIX + token_keys[np.where(real, at, -1)]
+    token_keys = np.append(forward.tokens.keys, np.uint64(0))
+    keys = np.zeros(forward.activations.shape, np.uint64)
+    for positions in forward.slot_positions():
+        keys = keys * _MIX + token_keys[positions]
     return keys
 
 
-def _strongest(model: Model, reading: Reading, most: int) -> pd.DataFrame:
+def _strongest(forward: ForwardPass, most: int) -> pd.DataFrame:
     """Each filter's strongest distinct windows in a block.
 
     A window always has the same activation, so one that is among the strongest overall is so in
     every block that holds it, and adding up the blocks gives its exact count.
     """
-    keys, theta = _window_keys(model, reading).T, reading.activations.T
+    keys, theta = _window_keys(forward).T, forward.activations.T
     documents = np.lexsort((keys, -theta))
     keys, theta = (np.take_along_axis(values, documents, 1) for values in (keys, theta))
     new = np.ones(keys.shape, bool)
@@ -133,7 +123,7 @@ def _strongest(model: Model, reading: Reading, most: int) -> pd.DataFrame:
         "filter": firsts.nonzero()[0],
         "key": keys[firsts],
         "activation": theta[firsts],
-        "document": documents[firsts] + reading.block.start,
+        "document": documents[firsts] + forward.block.start,
         "count": np.bincount(new[kept].cumsum())[1:],
     }
     return pd.DataFrame(columns)
@@ -155,7 +145,7 @@ def _phrases(model: Model, texts: Texts, found: pd.DataFrame, most: int) -> pd.D
     return best[["filter", "phrase", "count", "activation", "slot_scores"]]
 
 
-def _listed(phrases: pd.DataFrame, n_filters: int) -> list[str]:
+def _join_top_phrases(phrases: pd.DataFrame, n_filters: int) -> list[str]:
     top = phrases.drop_duplicates(["filter", "phrase"]).groupby("filter").head(_PHRASES_IN_TABLE)
     joined = {j: " · ".join(group) for j, group in top.groupby("filter")["phrase"]}
     return [joined.get(j, "") for j in range(n_filters)]
@@ -166,11 +156,11 @@ def _mean_weights(model: Model, sample: np.ndarray) -> np.ndarray:
     n_classes = len(model.task.classes)
     theta = np.random.default_rng(0).permutation(sample)[: _SAMPLE_WEIGHTS // n_classes]
     directions = (model.task.direction(np.full(len(theta), code)) for code in range(n_classes))
-    return np.array([model.head.local(theta, d).weights.mean(axis=0) for d in directions])
+    return np.array([model.linearise(theta, d).weights.mean(axis=0) for d in directions])
 
 
 def _thresholds(model: Model, sample: np.ndarray, codes: np.ndarray, purity: float) -> np.ndarray:
-    predicted = model.task.top(model.head.scores(sample))
+    predicted = model.task.top(model.score_activations(sample))
     thresholds = np.full(len(codes), np.nan)
     for j, theta in enumerate(sample.T):
         levels, level = np.unique(-theta, return_inverse=True)

@@ -8,7 +8,7 @@ from scipy.special import logsumexp
 
 from glassgram.diagnostics.windows import winning_windows
 from glassgram.errors import check_choice, check_count
-from glassgram.model.task import Task
+from glassgram.model.tasks import Task
 from glassgram.regions.unwrapping import Regions
 
 
@@ -34,12 +34,12 @@ def phrase_grid(
     code, members = task.codes(target, 1, "target"), regions.documents(region)
     documents = members[_likeliest(task, regions.scores[members], code)[:n_documents]]
     theta = model.activations(regions.texts.take(documents), 1)
-    weights = model.head.local(theta[:1], task.direction(code)).weights[0]
+    weights = model.linearise(theta[:1], task.direction(code)).weights[0]
     merit = weights if order == "weight" else weights * theta.mean(axis=0)
     weighted = {f"filter {j}": j for j in np.argsort(-merit, kind="stable")[:n_filters]}
     columns = {
         "document": documents,
-        "label": None if regions.labels is None else task.named(regions.labels[documents]),
+        "label": None if regions.labels is None else task.decode(regions.labels[documents]),
         "probability": task.probabilities(regions.scores[documents])[:, code[0]],
     }
     for name, j in weighted.items():
@@ -53,5 +53,6 @@ def phrase_grid(
 def _likeliest(task: Task, scores: np.ndarray, code: np.ndarray) -> np.ndarray:
     """Documents in order of a class's log-odds, since the surest probabilities all round to 1."""
     class_scores = task.class_scores(scores)
-    rivals = logsumexp(np.delete(class_scores, code, axis=1), axis=1) * (not task.multilabel)
+    rivals = logsumexp(np.delete(class_scores, code, axis=1), axis=1)
+    rivals = 0 if task.multilabel else rivals
     return np.argsort(rivals - class_scores[:, code[0]], kind="stable")

@@ -1,9 +1,9 @@
-"""Whether predictions are right as often as their confidence says."""
+"""Expected calibration error, and the reliability diagram."""
 
 import numpy as np
 import pandas as pd
 
-from glassgram.diagnostics.uncertainty import share_with_interval
+from glassgram.diagnostics.significance import wilson_interval
 
 BINS = 15
 _SIMULATIONS = 200
@@ -21,10 +21,10 @@ def error_from_noise(confidence: np.ndarray, seed: int) -> float:
     return float(np.quantile([calibration_error(confidence, right) for right in outcomes], 0.95))
 
 
-def reliability(confidence: np.ndarray, correct: np.ndarray) -> pd.DataFrame:
+def reliability_table(confidence: np.ndarray, correct: np.ndarray) -> pd.DataFrame:
     """One row for each bin that has documents."""
     _, bins, counts = np.unique(_bins(confidence), return_inverse=True, return_counts=True)
-    accuracy, low, high = share_with_interval(np.bincount(bins, correct), counts)
+    accuracy, low, high = wilson_interval(np.bincount(bins, correct), counts)
     columns = {"confidence": np.bincount(bins, confidence) / counts, "accuracy": accuracy}
     return pd.DataFrame(columns | {"low": low, "high": high, "documents": counts})
 

@@ -1,14 +1,12 @@
-"""Which predictions are sure enough to act on without review."""
+"""Selective classification: the confidence threshold that reaches a target accuracy."""
 
-import numbers
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from glassgram.errors import GlassgramError
-from glassgram.training.examples import Examples
+from glassgram.errors import GlassgramError, check_share
+from glassgram.model.tasks import Task
 
 _CURVE_POINTS = 200
 
@@ -28,22 +26,14 @@ class Routing:
     curve: pd.DataFrame  # threshold, coverage, accuracy; at most 200 rows.
 
 
-def check_target(accuracy: Any, name: str) -> float:
-    if not isinstance(accuracy, numbers.Real) or not 0 < float(accuracy) <= 1:
-        raise GlassgramError(
-            f"{name} must be a share above 0 and at most 1, as in 0.95, not {accuracy!r}."
-        )
-    return float(accuracy)
-
-
-def routing(scores: np.ndarray, examples: Examples, target: float) -> Routing:
+def find_threshold(task: Task, scores: np.ndarray, labels: np.ndarray, target: float) -> Routing:
     """The lowest threshold at which these documents reach the target accuracy."""
-    target = check_target(target, "The target accuracy")
-    if not len(examples):
+    target = check_share("The target accuracy", target)
+    if not len(labels):
         raise GlassgramError("There are no texts to choose a threshold on.")
-    levels, level = np.unique(-examples.task.confidence(scores), return_inverse=True)
+    levels, level = np.unique(-task.confidence(scores), return_inverse=True)
     counts = np.bincount(level).cumsum()
-    accuracy = np.bincount(level, examples.correct(scores)).cumsum() / counts
+    accuracy = np.bincount(level, task.correct(scores, labels)).cumsum() / counts
     curve = pd.DataFrame(
         {"threshold": -levels, "coverage": counts / len(scores), "accuracy": accuracy}
     )

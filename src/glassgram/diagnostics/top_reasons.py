@@ -2,13 +2,13 @@
 
 import pandas as pd
 
-from glassgram.explain.explanations import Explanations
+from glassgram.explain.attributions import Attributions
 from glassgram.text.printable import one_line
 
 _REASONS_A_DOCUMENT = 3
 
 
-def top_reasons(explanations: Explanations, most: int = 10) -> pd.DataFrame:
+def top_reasons(explanations: Attributions, most: int = 10) -> pd.DataFrame:
     """For each target class: label, phrase, documents, contribution (its mean) and example (the
     document where it counts most).
 

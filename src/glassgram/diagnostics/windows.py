@@ -1,11 +1,11 @@
-"""The text that a filter chose in a document."""
+"""A filter's winning window in a document, as text."""
 
 from typing import NamedTuple
 
 import numpy as np
 
-from glassgram.model.model import Model, Reading
-from glassgram.text.texts import Texts
+from glassgram.data.texts import Texts
+from glassgram.model.model import ForwardPass, Model
 
 
 class Window(NamedTuple):
@@ -20,20 +20,16 @@ def winning_windows(
     distinct, positions = np.unique(documents, return_inverse=True)
     chosen = texts.take(distinct)
 
-    def look(reading: Reading) -> dict[int, Window]:
-        (rows, offsets), tokens, block = reading.corpus, reading.tokens, reading.block
-        table, found = model.bank.table(rows), {}
+    def look(forward: ForwardPass) -> dict[int, Window]:
+        block, slots, found = forward.block, list(forward.slot_positions()), {}
         for i in np.flatnonzero((positions >= block.start) & (positions < block.stop)):
             document, j = positions[i] - block.start, filters[i]
-            if reading.activations[document, j] > 0:
-                slots = model.bank.layout.slots(j)
-                at = offsets[document] + reading.pooled.windows[document, j] + np.arange(len(slots))
-                real = (at >= offsets[document]) & (at < offsets[document + 1])
-                scores, at, base = np.zeros(len(slots)), at[real], chosen.offsets[positions[i]]
-                scores[real] = table[rows[at], slots[real]]
-                text = chosen.decode(base + tokens.starts[at[0]], base + tokens.ends[at[-1]])
-                found[int(i)] = Window(text, tuple(scores.tolist()))
+            if forward.activations[document, j] > 0:
+                at = np.array([slot[document, j] for slot in slots])
+                real = at[at >= 0]
+                (text,) = forward.tokens.quote(chosen.part(block), real[:1], real[-1:])
+                found[int(i)] = Window(text, tuple(forward.slot_scores(j, at).tolist()))
         return found
 
-    windows = {i: window for part in model.read(chosen, look, 1) for i, window in part.items()}
+    windows = {i: window for part in model.map(chosen, look, 1) for i, window in part.items()}
     return [windows.get(i) for i in range(len(documents))]

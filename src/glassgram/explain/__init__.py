@@ -1,1 +1,1 @@
-"""Splitting scores into words and phrases, and showing the result."""
+"""Attributions, reasons, reason codes and counterfactuals."""

@@ -1,4 +1,4 @@
-"""Reasons in a user's own codes."""
+"""Reason codes: mapping reasons to a user's own codes."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -7,14 +7,14 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from glassgram.errors import GlassgramError
-from glassgram.explain.spans import Located, Spans
+from glassgram.explain.attributions import Attributions
 from glassgram.text.encoder import sums_by_document
 from glassgram.text.ignored import occurrences, phrase_keys
+from glassgram.text.spans import Spans, SpanTable
 
 if TYPE_CHECKING:
     import pandas as pd
 
-    from glassgram.explain.explanations import Explanations
 
 _REASONS = 10
 
@@ -67,7 +67,7 @@ class CodedReasons(NamedTuple):
 
     offsets: np.ndarray
     codes: np.ndarray
-    quotations: Located  # A code's strongest reason, with the total of all its reasons.
+    quotations: SpanTable  # A code's strongest reason, with the total of all its reasons.
     unmapped_share: np.ndarray  # One a document: how much of its reasons' total has no code.
 
     @property
@@ -78,7 +78,7 @@ class CodedReasons(NamedTuple):
         return frame
 
 
-def coded_reasons(explanations: "Explanations", book: CodeBook, most: int) -> CodedReasons:
+def coded_reasons(explanations: Attributions, book: CodeBook, most: int) -> CodedReasons:
     """Each of a document's ten strongest reasons for the target takes the code of the weightiest
     word in it that is part of a listed phrase and itself favours the target."""
     reasons = explanations.reason_columns(_REASONS, "for")
@@ -102,7 +102,7 @@ def coded_reasons(explanations: "Explanations", book: CodeBook, most: int) -> Co
 
 
 def _codes_of(
-    explanations: "Explanations", book: CodeBook, reasons: Spans, documents: np.ndarray
+    explanations: Attributions, book: CodeBook, reasons: Spans, documents: np.ndarray
 ) -> np.ndarray:
     """Each reason's code, or -1."""
     tokens, values = (

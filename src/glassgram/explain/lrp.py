@@ -9,30 +9,29 @@ ReLU passes relevance on, and max-pooling gives all of it to the winning window.
 
 import numpy as np
 
-from glassgram.explain.scatter import Rule
+from glassgram.model.features.placement import Rule
 from glassgram.model.heads import NetworkHead
-from glassgram.model.model import Model, Reading
+from glassgram.model.merged import Head
+from glassgram.model.model import ForwardPass
 from glassgram.runtime.matmul import dense
 
 EPSILON = 0.01
 
 
-def lrp_rule(model: Model, reading: Reading, direction: np.ndarray) -> Rule:
-    theta, biases = reading.activations, model.bank.biases
-    relevance = _at_activations(model, theta, direction)
+def lrp_rule(forward: ForwardPass, direction: np.ndarray) -> Rule:
+    theta, biases = forward.activations, forward.biases
+    relevance = _at_activations(forward.model.head, theta, direction)
     active = theta > 0
     scale = relevance * active / (theta + np.float64(EPSILON))
-    widths, starts = model.bank.layout.places[:, 0], reading.pooled.windows
-    lengths = np.diff(reading.corpus.offsets)[:, None]
-    real = np.minimum(starts + widths, lengths) - np.maximum(starts, 0)
+    widths, real = forward.model.filter_widths, forward.window_lengths()
     a_slot = scale * ((biases + np.float64(EPSILON)) / widths)
     unplaced = np.where(active, a_slot * (widths - real), relevance).sum(axis=1)
     return Rule(scale, a_slot * real, np.zeros(len(theta)), unplaced)
 
 
-def _at_activations(model: Model, theta: np.ndarray, direction: np.ndarray) -> np.ndarray:
+def _at_activations(head: Head, theta: np.ndarray, direction: np.ndarray) -> np.ndarray:
     """The explained score is one more unit on top. A merged head is its routed linear model."""
-    head, values, below = model.head, [theta], []
+    values, below = [theta], []
     if isinstance(head, NetworkHead):
         values, below = head.forward(theta)[:-1], list(head.layers[:-1])
         head = NetworkHead(head.layers[-1:])

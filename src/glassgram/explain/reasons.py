@@ -1,4 +1,4 @@
-"""Choosing the few short spans that a person should read.
+"""Greedy selection of reasons: a few short spans that do not overlap.
 
 A document has a hundred or more phrases, which overlap and repeat each other. A reason starts from
 the phrase whose words' shares add up to the most, loses the punctuation at its edges, and takes in
@@ -7,9 +7,9 @@ neighbours that pull the same way. Reasons never overlap, so their values can be
 
 import numpy as np
 
-from glassgram.explain.spans import Spans, Words
 from glassgram.runtime.jit import inlined, kernel
 from glassgram.text.characters import PUNCTUATION
+from glassgram.text.spans import Spans, Words
 
 _LONGEST = 5
 _WORTH_ADDING = 0.15  # A neighbour's least share of the reason so far.
@@ -34,7 +34,7 @@ def _sum(values: np.ndarray, low: int, high: int) -> float:
 
 
 @kernel
-def _trimmed(
+def _trim(
     starts: np.ndarray, ends: np.ndarray, kinds: np.ndarray, values: np.ndarray, low: int, high: int
 ) -> tuple[int, int]:
     """A phrase cut to its weightier clause, without punctuation at its edges. May be empty."""
@@ -74,7 +74,7 @@ def _choose(
             for token in range(np.uint64(low), np.uint64(high)):
                 marks |= kinds[token] >= PUNCTUATION
             if marks and end - begin > 1:
-                low, high = _trimmed(starts, ends, kinds, values, low, high)
+                low, high = _trim(starts, ends, kinds, values, low, high)
             lows[i], highs[i], sums[i] = low, high, _sum(values, low, high)
         left_for, left_against, low, high = pro, contra, 0, 0
         while count - base < most:

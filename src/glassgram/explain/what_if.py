@@ -1,4 +1,4 @@
-"""What the model would say of an edited text. Every answer is a real rescoring."""
+"""What-if analysis: edit a text, and rescore it."""
 
 import numbers
 import re
@@ -8,13 +8,12 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from glassgram.data.texts import Texts, as_texts
 from glassgram.errors import GlassgramError, check_choice
-from glassgram.explain.leave_one_out import deletion_effects
-from glassgram.explain.ordering import deletion_order
-from glassgram.explain.spans import locate
+from glassgram.explain.deletion import deletion_effects, deletion_order
 from glassgram.model.model import Model
 from glassgram.text.ignored import occurrences, phrase_keys
-from glassgram.text.texts import Texts, as_texts
+from glassgram.text.spans import locate
 from glassgram.text.tokeniser import tokenise
 
 
@@ -30,16 +29,16 @@ def what_if(
     """The text as it is, then one row for each edit, or one for them all."""
     if not isinstance(text, str):
         raise GlassgramError(f"what_if takes one text, as a string, not {type(text).__name__}.")
-    groups = [_edits(text, edit) for edit in _listed(edits)]
+    groups = [_parse_edit(text, edit) for edit in _as_edit_list(edits)]
     groups = [[], *([[edit for group in groups for edit in group]] if together else groups)]
-    texts = as_texts([_edited(text, group) for group in groups])
+    texts = as_texts([_apply_edits(text, group) for group in groups])
     task, scores = model.task, model.scores(texts, threads)
     code = task.top(scores)[0] if target is None else task.codes(target, 1, "target")[0]
     score = task.class_scores(scores)[:, code]
     columns = {
         "edit": [", ".join(f"{text[a:b]!r} → {new!r}" for a, b, new in group) for group in groups],
         "text": list(texts),
-        "prediction": task.named(task.decide(scores)),
+        "prediction": task.decode(task.decide(scores)),
         "target": task.classes[np.full(len(groups), code)],
         "probability": task.probabilities(scores)[:, code],
         "score": score,
@@ -70,7 +69,7 @@ def _direction(model: Model, texts: Texts, target: Any, threads: int) -> np.ndar
     return task.direction(task.codes(target, len(texts), "target"))
 
 
-def _listed(edits: Any) -> list[Any]:
+def _as_edit_list(edits: Any) -> list[Any]:
     if isinstance(edits, pd.DataFrame) and {"start", "end"} <= set(edits):
         return list(zip(edits["start"], edits["end"], strict=True))
     if isinstance(edits, Mapping):
@@ -83,14 +82,14 @@ def _listed(edits: Any) -> list[Any]:
     )
 
 
-def _edits(text: str, edit: Any) -> list[Edit]:
+def _parse_edit(text: str, edit: Any) -> list[Edit]:
     match edit:
         case str():
             return _occurrences(text, edit, "")
         case (str(phrase), str(replacement)):
             return _occurrences(text, phrase, replacement)
         case (numbers.Integral(), numbers.Integral()):
-            return _edits(text, (*edit, ""))
+            return _parse_edit(text, (*edit, ""))
         case (numbers.Integral() as a, numbers.Integral() as b, str(replacement)):
             if not 0 <= int(a) <= int(b) <= len(text):
                 raise GlassgramError(
@@ -110,17 +109,17 @@ def _occurrences(text: str, phrase: str, replacement: str) -> list[Edit]:
     found = [positions for _, group in occurrences(tokens, phrases) for positions in group]
     if not found:
         raise GlassgramError(f"The text does not contain {phrase!r} as whole words.")
-    code_points = np.concatenate([[0], np.cumsum(texts.data & 0xC0 != 0x80)]).tolist()
+    characters = texts.character_offsets(0)
     edits: list[Edit] = []
     for positions in found:
-        start = code_points[tokens.starts[positions[0]]]
-        end = code_points[tokens.ends[positions[-1]]]
+        span = tokens.starts[positions[0]], tokens.ends[positions[-1]]
+        start, end = np.searchsorted(characters, span).tolist()
         if not edits or start >= edits[-1].end:
             edits.append(Edit(start, end, replacement))
     return edits
 
 
-def _edited(text: str, edits: list[Edit]) -> str:
+def _apply_edits(text: str, edits: list[Edit]) -> str:
     pieces, at = [], 0
     for start, end, replacement in sorted(set(edits)):
         if start < at:

@@ -7,7 +7,7 @@ import math
 from collections.abc import Sequence
 from typing import Any
 
-from glassgram.explain.decisions import unused_names
+from glassgram.scoring import unused_names
 
 
 def utf8(text: str) -> bytes:
@@ -54,7 +54,7 @@ def _finite(value: Any) -> Any:
     return value
 
 
-def distinct(names: Sequence[str]) -> list[str]:
+def unique_names(names: Sequence[str]) -> list[str]:
     """Column names with repeats numbered, for formats that find a column by its name."""
     result: dict[str, None] = {}
     for name in names:

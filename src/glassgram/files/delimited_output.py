@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from glassgram.explain.decisions import Column
+from glassgram.data.texts import as_list
 from glassgram.files.cells import cell_text
-from glassgram.text.texts import as_list
+from glassgram.scoring import Column
 
 # Spreadsheets may drop blanks before they look, and may accept the full-width signs.
 _FORMULA = re.compile(r"[\t\r]|[\s\x00\ufeff]*[=+\-@＝＋－＠]")

@@ -37,16 +37,16 @@ def _columns_then_batches(source: Source) -> Iterator[Any]:
 def _lines(source: Source) -> Iterator[tuple[int, Any, int]]:
     for number, line in enumerate(source.lines(), 1):
         if not line.isspace():
-            yield number, _parsed(line.rstrip(), source.name, number), len(line)
+            yield number, _parse(line.rstrip(), source.name, number), len(line)
 
 
 def _items(source: Source) -> Iterator[tuple[int, Any, int]]:
     text = "".join(source.lines())
-    items = _parsed(text, source.name, 1)
+    items = _parse(text, source.name, 1)
     return ((number, item, len(text) // len(items)) for number, item in enumerate(items, 1))
 
 
-def _parsed(text: str, name: str, first_line: int) -> Any:
+def _parse(text: str, name: str, first_line: int) -> Any:
     try:
         return _DECODER.decode(text)
     except (ValueError, RecursionError) as error:

@@ -7,16 +7,16 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from glassgram.errors import GlassgramError, listed
+from glassgram.data.labels import read_labels
+from glassgram.data.texts import Texts, as_list, is_missing
+from glassgram.errors import GlassgramError, format_values
 from glassgram.files.table import Batch, Table, tidy
-from glassgram.model.task import Task
-from glassgram.text.texts import Texts, as_list, is_missing
-from glassgram.training.labels import labels_for, read_labels
+from glassgram.model.tasks import Task
 
 Label = str | tuple[str, ...]
 
 
-class Labelled(NamedTuple):
+class LabelledRows(NamedTuple):
     texts: Texts
     labels: list[Any]  # A string a row, or for a multi-label task a tuple of them.
     columns: dict[str, str]  # The file's own names for "text" and "label".
@@ -33,10 +33,10 @@ def read_labelled(
     label_at: int,
     separator: str | None = None,
     others: Sequence[int] = (),
-) -> Labelled:
+) -> LabelledRows:
     if text_at == label_at:
         raise GlassgramError("--text and --label name the same column. Name one for each.")
-    speller = _Speller(separator)
+    parser = _LabelParser(separator)
     labels: list[Any] = []
     left_out = {"text": 0, "label": 0}
     further: dict[int, list[Any]] = {at: [] for at in others}
@@ -52,7 +52,7 @@ def read_labelled(
             for row, document in enumerate(batch.texts(text_at)):
                 if not document or document.isspace():
                     left_out["text"] += 1
-                elif (label := speller.label(cells[row], batch, row)) == "":
+                elif (label := parser.label(cells[row], batch, row)) == "":
                     left_out["label"] += 1
                 else:
                     labels.append(label)
@@ -72,12 +72,12 @@ def read_labelled(
         )
     named = {table.columns[at]: values for at, values in further.items()}
     every = _as_tuples(labels) if tuple in set(map(type, labels)) else labels
-    return Labelled(
-        texts, every, columns, left_out, speller.places, named, np.asarray(positions), label_type
+    return LabelledRows(
+        texts, every, columns, left_out, parser.places, named, np.asarray(positions), label_type
     )
 
 
-def typed(rows: Labelled) -> Labelled:
+def restore_types(rows: LabelledRows) -> LabelledRows:
     """The same rows, with whole-number or boolean labels as the file declares them."""
     if rows.label_type is str or isinstance(rows.labels[0], tuple):
         return rows
@@ -93,7 +93,7 @@ def _declared_type(column: Any) -> type:
     return bool if name == "bool" else int if re.fullmatch(r"u?int\d+", name) else str
 
 
-def check_trainable(rows: Labelled) -> None:
+def check_trainable(rows: LabelledRows) -> None:
     try:
         read_labels(rows.labels, len(rows.labels))
     except GlassgramError as error:
@@ -108,7 +108,7 @@ def check_trainable(rows: Labelled) -> None:
             )
 
 
-def matched(rows: Labelled, task: Task) -> Labelled:
+def match_classes(rows: LabelledRows, task: Task) -> LabelledRows:
     """The same rows, with each label as the class that is spelled like it."""
     classes = task.classes.tolist()
     exact = {_spelling(name): name for name in classes}
@@ -119,7 +119,7 @@ def matched(rows: Labelled, task: Task) -> Labelled:
         if name is None:
             raise GlassgramError(
                 f"{rows.places[label]}: the label {label!r} is not one of the model's classes: "
-                f"{listed(classes)}. Correct it, or name another column with --label."
+                f"{format_values(classes)}. Correct it, or name another column with --label."
             )
     labels = _as_tuples(rows.labels)
     if task.multilabel:
@@ -133,12 +133,7 @@ def matched(rows: Labelled, task: Task) -> Labelled:
     return rows._replace(labels=[found[label] for (label,) in labels])
 
 
-def codes(rows: Labelled, task: Task) -> np.ndarray:
-    """Of matched rows: positions in the classes, or for a multi-label task documents × labels."""
-    return labels_for(task, rows.labels, len(rows.labels))
-
-
-class _Speller:
+class _LabelParser:
     """Turns cells into labels. Equal labels share one object, which keeps a long column small."""
 
     def __init__(self, separator: str | None) -> None:
@@ -159,12 +154,12 @@ class _Speller:
         parts = cell if isinstance(cell, list) else [cell]
         if any(isinstance(part, list | dict | bytes) for part in parts):
             raise GlassgramError(
-                f"{place}: {listed([cell])} is not a label or a list of labels. "
+                f"{place}: {format_values([cell])} is not a label or a list of labels. "
                 "Name another column with --label."
             )
         if len(parts) > 2 and all(part in (0, 1) for part in parts):
             raise GlassgramError(
-                f"{place}: the label {listed([cell])} is a row of indicators. "
+                f"{place}: the label {format_values([cell])} is a row of indicators. "
                 "List the names of the labels that apply."
             )
         if self.separator and isinstance(cell, str):

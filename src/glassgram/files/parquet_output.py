@@ -11,8 +11,8 @@ from typing import Any, BinaryIO
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from glassgram.explain.decisions import Column
-from glassgram.files.cells import cell_text, distinct, encodable
+from glassgram.files.cells import cell_text, encodable, unique_names
+from glassgram.scoring import Column
 
 # A column takes the first type that holds all its kinds of cell exactly, and is text otherwise.
 _HOLDS: dict[str, set[Any]] = {
@@ -31,8 +31,8 @@ def write_parquet(batches: Iterator[list[Column]], stream: BinaryIO, folder: Pat
     """Lists whose `type` is empty get one from their cells; meanwhile they wait in `folder`."""
     first = next(batches)
     batches = chain([first], batches)
-    if any(map(_untyped, first)):
-        batches = _typed(batches, folder)
+    if any(map(_lacks_type, first)):
+        batches = _infer_types(batches, folder)
     tables = map(_table, batches)
     table = next(tables)
     with pq.ParquetWriter(stream, table.schema) as writer:
@@ -41,17 +41,17 @@ def write_parquet(batches: Iterator[list[Column]], stream: BinaryIO, folder: Pat
             writer.write_table(table)
 
 
-def _untyped(column: Column) -> bool:
+def _lacks_type(column: Column) -> bool:
     return type(column.values) is list and not column.type
 
 
-def _typed(batches: Iterable[list[Column]], folder: Path | None) -> Iterator[list[Column]]:
+def _infer_types(batches: Iterable[list[Column]], folder: Path | None) -> Iterator[list[Column]]:
     kinds: dict[int, set[Any]] = {}
     count = 0
     with tempfile.TemporaryFile(dir=folder) as waiting:
         for batch in batches:
             for i, column in enumerate(batch):
-                if _untyped(column):
+                if _lacks_type(column):
                     seen = (_kind(value) for value in column.values if value is not None)
                     kinds.setdefault(i, set()).update(seen)
             pickle.dump(batch, waiting)
@@ -72,7 +72,7 @@ def _kind(value: Any) -> Any:
 
 
 def _table(batch: list[Column]) -> pa.Table:
-    names = distinct([encodable(column.name) for column in batch])
+    names = unique_names([encodable(column.name) for column in batch])
     return pa.table([_array(column) for column in batch], names)
 
 

@@ -64,7 +64,7 @@ class Source:
     def _runs_of_lines(self) -> Iterator[list[str]]:
         done, unfinished = 0, ""
         try:
-            for text in self._decoded():
+            for text in self._decode():
                 if not done and not unfinished and "\0" in text[:8]:
                     raise GlassgramError(
                         f"{self.name}, line 1: this is not {self.encoding} text. Name its "
@@ -88,7 +88,7 @@ class Source:
             ) from None
         yield io.StringIO(unfinished, newline="").readlines()
 
-    def _decoded(self) -> Iterator[str]:
+    def _decode(self) -> Iterator[str]:
         with self.stream() as stream:
             chunks = iter(lambda: stream.read(_CHUNK_BYTES), b"")
             yield from webencodings.iter_decode(chunks, self.encoding, errors="strict")[0]

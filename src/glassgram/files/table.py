@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from glassgram import limits
-from glassgram.errors import GlassgramError, listed
-from glassgram.text.texts import Texts, as_list, as_texts, is_missing
+from glassgram.data.texts import Texts, as_list, as_texts, is_missing
+from glassgram.errors import GlassgramError, format_values
 
 BATCH_BYTES = 8_000_000
 TITLE_ROWS = 100  # The header is looked for this far down.
@@ -42,7 +42,7 @@ class Batch(NamedTuple):
         if isinstance(cell, list | dict | bytes):
             raise GlassgramError(
                 f"{self.place(row)}: the text is not a string but {type(cell).__name__}: "
-                f"{listed([cell])}. Name a column of strings with --text."
+                f"{format_values([cell])}. Name a column of strings with --text."
             )
         return "" if is_missing(cell) else str(cell)
 
@@ -55,13 +55,17 @@ class Table:
     title_rows: int = 0  # Rows passed over above the header.
     advice: str = ""  # Another fix for a missing column.
 
+    def texts(self, column: int) -> Texts:
+        """A whole column as documents."""
+        return Texts.of(text for batch in self.batches for text in batch.texts(column))
+
     def find(self, wanted: str, option: str) -> int:
         """The position of a column, whatever its letter case and the spaces around it."""
         found = matching(self.columns, wanted)
         if not found:
             raise GlassgramError(
-                f"{self.name} has no column {wanted!r}. Its columns are {listed(self.columns)}. "
-                f"Name the right one with {option}.{self.advice}"
+                f"{self.name} has no column {wanted!r}. Its columns are "
+                f"{format_values(self.columns)}. Name the right one with {option}.{self.advice}"
             )
         if len(found) > 1:
             raise GlassgramError(

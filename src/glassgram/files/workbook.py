@@ -6,7 +6,7 @@ from typing import Any
 
 from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
-from glassgram.errors import GlassgramError, listed
+from glassgram.errors import GlassgramError, format_values
 from glassgram.files.source import Source
 from glassgram.files.table import TITLE_ROWS, Row, Table, batched, header_among, matching
 
@@ -32,11 +32,13 @@ def read_workbook(source: Source, text_names: Sequence[str], sheet: str | None) 
     fits = [n for n, t in tables.items() if header_among([t.columns], text_names) is not None]
     if len(fits) > 1:
         raise GlassgramError(
-            f"{source.name} has a text column in the sheets {listed(fits)}. "
+            f"{source.name} has a text column in the sheets {format_values(fits)}. "
             "Choose one with --sheet."
         )
     if not fits and len(tables) > 1:
-        columns = "; ".join(f"{name!r} has {listed(t.columns)}" for name, t in tables.items())
+        columns = "; ".join(
+            f"{name!r} has {format_values(t.columns)}" for name, t in tables.items()
+        )
         raise GlassgramError(
             f"No sheet of {source.name} has a column {text_names[0]!r}: {columns}. "
             "Name the right one with --text."
@@ -52,7 +54,8 @@ def _sheets(name: str, book: CalamineWorkbook, wanted: str | None) -> list[str]:
     if found := matching(names, wanted):
         return [names[found[0]]]
     raise GlassgramError(
-        f"{name} has no sheet {wanted!r}. Its sheets are {listed(names)}. Name one with --sheet."
+        f"{name} has no sheet {wanted!r}. Its sheets are {format_values(names)}. "
+        "Name one with --sheet."
     )
 
 

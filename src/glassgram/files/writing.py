@@ -11,13 +11,13 @@ from itertools import chain
 from pathlib import Path
 from typing import BinaryIO, TextIO
 
+from glassgram.data.texts import as_list
 from glassgram.errors import GlassgramError
-from glassgram.explain.decisions import Column
-from glassgram.files.cells import distinct, to_json, utf8
+from glassgram.files.cells import to_json, unique_names, utf8
 from glassgram.files.delimited_output import delimited_lines
-from glassgram.runtime.atomic import check_writable, whole_file
+from glassgram.runtime.atomic import atomic_write, check_writable
+from glassgram.scoring import Column
 from glassgram.text.printable import printable
-from glassgram.text.texts import as_list
 
 _TEXT_ENDINGS = (".csv", ".tsv", ".jsonl", ".ndjson")
 _ENDINGS = (*_TEXT_ENDINGS, *(f"{e}.gz" for e in _TEXT_ENDINGS), ".parquet", ".pq", ".xlsx")
@@ -67,7 +67,7 @@ def write_table(batches: Iterator[list[Column]], out: Path | None) -> None:
         return
     # The system's temporary folder may be held in memory, so big scratch files avoid it.
     folder = out.expanduser().resolve().parent
-    with whole_file(out) as stream:
+    with atomic_write(out) as stream:
         if ending in (".parquet", ".pq"):
             from glassgram.files.parquet_output import write_parquet
 
@@ -93,7 +93,7 @@ def _lines(batches: Iterator[list[Column]], ending: str) -> Iterator[str]:
 
 def _json_lines(batches: Iterator[list[Column]]) -> Iterator[str]:
     for batch in batches:
-        names = distinct([column.name for column in batch])
+        names = unique_names([column.name for column in batch])
         for row in zip(*(as_list(column.values) for column in batch), strict=True):
             yield to_json(dict(zip(names, row, strict=True))) + "\n"
 

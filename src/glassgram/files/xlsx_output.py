@@ -1,19 +1,21 @@
 """Writing xlsx a row at a time. Text is always stored as text, never as a formula or a link."""
 
 import datetime
+import io
 import math
 import tempfile
 from collections.abc import Iterator
+from dataclasses import dataclass
 from decimal import Decimal
 from pathlib import Path
 from typing import Any, BinaryIO
 
 import xlsxwriter
 
-from glassgram.errors import GlassgramError, listed
-from glassgram.explain.decisions import Column
+from glassgram.data.texts import as_list
+from glassgram.errors import GlassgramError, format_values
 from glassgram.files.cells import cell_text, encodable
-from glassgram.text.texts import as_list
+from glassgram.scoring import Column
 
 ROWS, COLUMNS, CELL_LENGTH = 1_048_576, 16_384, 32_767
 _DIGITS = 15  # Excel rounds longer numbers.
@@ -26,11 +28,22 @@ _DATE_FORMATS = {
 }
 
 
+@dataclass
+class _Detachable:
+    """After an error XlsxWriter leaves its archive open, and that writes again when collected."""
+
+    stream: BinaryIO
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self.stream, name)
+
+
 def write_xlsx(batches: Iterator[list[Column]], stream: BinaryIO, folder: Path | None) -> None:
     """The rows wait in `folder` until the workbook is zipped."""
     with tempfile.TemporaryDirectory(".part", ".", folder) as scratch:
         options = {"constant_memory": True, "tmpdir": scratch, "use_zip64": True}
-        book = xlsxwriter.Workbook(stream, options)
+        output = _Detachable(stream)
+        book = xlsxwriter.Workbook(output, options)
         sheet = book.add_worksheet()
         sheet.freeze_panes(1, 0)
         formats = {kind: book.add_format({"num_format": f}) for kind, f in _DATE_FORMATS.items()}
@@ -43,6 +56,7 @@ def write_xlsx(batches: Iterator[list[Column]], stream: BinaryIO, folder: Path |
             raise error.args[0] from None
         finally:
             sheet.row_data_fh.close()
+            output.stream = io.BytesIO()
 
 
 def _rows(batches: Iterator[list[Column]]) -> Iterator[tuple[Any, ...]]:
@@ -85,7 +99,7 @@ def _write_text(sheet: Any, row: int, column: int, text: str) -> None:
     if length > CELL_LENGTH:
         raise _too_much(
             f"{CELL_LENGTH:,} characters a cell, but row {row + 1:,}, column {column + 1} "
-            f"({listed([text])}) has {length:,}"
+            f"({format_values([text])}) has {length:,}"
         )
     if text.startswith("<r>") and text.endswith("</r>"):
         # XlsxWriter would take this for its own XML and copy it unescaped. In pieces it is text.

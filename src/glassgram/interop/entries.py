@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from glassgram import limits
-from glassgram.errors import GlassgramError, check_choice, check_count, listed
-from glassgram.text.texts import Texts, as_column, as_list, as_texts
+from glassgram.data.texts import Texts, as_column, as_list, as_texts
+from glassgram.errors import GlassgramError, check_choice, check_count, format_values
 from glassgram.text.tokeniser import spelling, tokenise, word_keys
 from glassgram.text.vocabulary import Vocabulary
 
@@ -18,9 +18,8 @@ def tokens(texts: Any) -> list[list[str]]:
     reads every text the same way after it is imported."""
     texts = as_texts(texts)
     found = tokenise(texts)
-    bases = np.repeat(texts.offsets[:-1], np.diff(found.offsets))
-    spans = zip((bases + found.starts).tolist(), (bases + found.ends).tolist(), strict=True)
-    written = [texts.decode(*span) for span in spans]
+    every = np.arange(len(found.keys))
+    written = found.quote(texts, every, every)
     words = [spelling(word) for word in written]
     # A few spellings are not one token themselves: "½" is spelled "1⁄2". Those stay as written.
     single, keys = word_keys(words)
@@ -50,7 +49,7 @@ def entry_rows(vocabulary: Any, n_rows: int) -> dict[str, int]:
     return dict(sorted(rows.items(), key=lambda pair: pair[1]))
 
 
-def matched(
+def match_entries(
     rows: dict[str, int], vectors: np.ndarray, collisions: str, split_entries: str
 ) -> tuple[Vocabulary, list[int]]:
     """Our vocabulary, and the row of `vectors` that each of its words takes."""
@@ -62,7 +61,7 @@ def matched(
         split = [words[i] for i in np.setdiff1d(np.arange(len(words)), single)]
         raise GlassgramError(
             f"These entries are not one token to glassgram, so it could never look them up: "
-            f"{listed(split)}. Pass split_entries='drop' to read such text token by token."
+            f"{format_values(split)}. Pass split_entries='drop' to read such text token by token."
         )
     groups: dict[int, list[str]] = {}
     for i, key in zip(single.tolist(), keys.tolist(), strict=True):
@@ -76,8 +75,8 @@ def matched(
     if clashes and collisions == "refuse":
         raise GlassgramError(
             f"These entries are one word to glassgram but have different vectors: "
-            f"{listed(clashes)}. Pass collisions='lower' to keep the lower-case entry, or 'first' "
-            "to keep the one with the lowest row."
+            f"{format_values(clashes)}. Pass collisions='lower' to keep the lower-case entry, "
+            "or 'first' to keep the one with the lowest row."
         )
     kept = [
         min(group, key=lambda word: collisions == "lower" and word != word.lower())

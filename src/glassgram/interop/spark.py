@@ -7,18 +7,18 @@ from typing import TYPE_CHECKING, Any
 
 import pyarrow as pa
 
-from glassgram.errors import GlassgramError, check_count, listed
+from glassgram.data.texts import Texts, as_texts
+from glassgram.errors import GlassgramError, check_count, format_values
 from glassgram.explain.codes import CodeBook
-from glassgram.explain.decisions import decisions, unused_names
 from glassgram.model.model import Model
 from glassgram.model.storage import load_model
 from glassgram.runtime.atomic import PathLike
-from glassgram.text.texts import Texts, as_texts
+from glassgram.scoring import score_columns, unused_names
 
 if TYPE_CHECKING:
     from pyspark.sql import DataFrame
 
-    from glassgram.classifier import TextClassifier
+    from glassgram.estimator import TextClassifier
 
 _SIGNED = {"uint64": "int64"}  # Spark has no unsigned integers.
 
@@ -44,7 +44,7 @@ def predict_spark(
     book = None if codes is None else CodeBook.of(codes)
     # Spark already runs one task a core.
     decide = partial(
-        decisions, n_reasons=n_reasons, threads=1, review_below=review_below, book=book
+        score_columns, n_reasons=n_reasons, threads=1, review_below=review_below, book=book
     )
     added = decide(trained, Texts.of([""]))
     names = [*dataframe.columns, *unused_names((c.name for c in added), dataframe.columns)]
@@ -54,10 +54,12 @@ def predict_spark(
     for column in added:
         schema.add(str(len(schema)), from_arrow_type(_arrow_type(column.type, pa.string())))
     shared = dataframe.sparkSession.sparkContext.broadcast(trained)
-    return numbered.mapInArrow(partial(_scored, shared, position, decide), schema).toDF(*names)
+    return numbered.mapInArrow(partial(_score_batches, shared, position, decide), schema).toDF(
+        *names
+    )
 
 
-def _scored(
+def _score_batches(
     shared: Any, position: int, decide: Any, batches: Iterable[pa.RecordBatch]
 ) -> Iterator[pa.RecordBatch]:
     """Runs on a worker, which unpickles `shared.value` once and keeps it from task to task."""
@@ -85,13 +87,14 @@ def _text_position(dataframe: Any, text: str) -> int:
     if names.count(text) != 1:
         raise GlassgramError(
             f"The DataFrame has {'several columns' if text in names else 'no column'} {text!r}. "
-            f"Its columns are {listed(names)}. Name one with text=."
+            f"Its columns are {format_values(names)}. Name one with text=."
         )
     strings = [field.name for field in fields if field.dataType.typeName() == "string"]
     if text not in strings:
         raise GlassgramError(
             f"Column {text!r} holds {fields[names.index(text)].dataType.simpleString()}, not "
-            f"strings. Cast it, or name a string column with text= ({listed(strings) or 'none'})."
+            f"strings. Cast it, or name a string column with text= "
+            f"({format_values(strings) or 'none'})."
         )
     return int(names.index(text))
 

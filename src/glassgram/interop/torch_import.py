@@ -5,18 +5,19 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from glassgram import __version__, limits
-from glassgram.classifier import TextClassifier
-from glassgram.errors import GlassgramError, check_count, listed
-from glassgram.interop.entries import entry_rows, matched
-from glassgram.model.filters import FilterBank, Layout
+from glassgram import limits
+from glassgram.data.texts import Texts, as_column, as_list, as_texts
+from glassgram.errors import GlassgramError, check_count, check_optional_count, format_values
+from glassgram.estimator import TextClassifier
+from glassgram.interop.entries import entry_rows, match_entries
+from glassgram.model.features.filters import FilterBank, Layout
 from glassgram.model.heads import Layer, NetworkHead
+from glassgram.model.metadata import ImportSource
 from glassgram.model.model import Model
-from glassgram.model.task import Task
-from glassgram.runtime.threads import thread_count
+from glassgram.model.tasks import Task, make_task
 from glassgram.text.encoder import Encoder
-from glassgram.text.texts import Texts, as_column, as_list, as_texts
 from glassgram.text.vocabulary import Vocabulary
+from glassgram.version import __version__
 
 if TYPE_CHECKING:
     from glassgram.interop.torch_layers import Convolution
@@ -72,8 +73,8 @@ def from_torch(
             "or to None to give them a vector of zeros."
         )
     ordinary = {word: row for word, row in rows.items() if word not in (unknown, padding)}
-    words, kept = matched(ordinary, table, collisions, split_entries)
-    encoder = Encoder(words, _optional_limit(max_tokens))
+    words, kept = match_entries(ordinary, table, collisions, split_entries)
+    encoder = Encoder(words, check_optional_count("max_tokens", max_tokens))
     if unknown is not None and table[rows[unknown]].any():
         encoder, kept = _with_unknown(encoder, unknown), [*kept, rows[unknown]]
     vectors = np.concatenate([np.zeros_like(table[:1]), table[kept]])
@@ -82,14 +83,20 @@ def from_torch(
     layers[0] = Layer(np.ascontiguousarray(layers[0].weights[:, order]), layers[0].biases)
     task, layers[-1] = _outputs(classes, layers[-1])
     model = Model(encoder, bank, NetworkHead(tuple(layers)), task, np.zeros(len(order)))
-    record = _record(model, layers, len(ordinary) - len(words))
     if texts is not None:
-        model = replace(model, mean_activations=_mean_activations(model, as_texts(texts)))
-    return TextClassifier.from_model(replace(model, record=record))
-
-
-def _optional_limit(max_tokens: Any) -> int | None:
-    return None if max_tokens is None else check_count("max_tokens", max_tokens, most=2**31)
+        model = model.with_background(as_texts(texts, allow_empty=False), threads=-1)
+    parameters = {  # Those of the nearest network that `fit` can train.
+        "n_filters": min(bank.layout.counts),
+        "widths": list(bank.layout.widths),
+        "hidden": list(model.network.hidden),
+        "vectors": None,
+        "dimension": vectors.shape[1],
+        "max_tokens": encoder.max_tokens,
+    }
+    source = ImportSource("torch", len(ordinary) - len(words))
+    return TextClassifier.from_model(
+        model.with_metadata(glassgram=__version__, imported=source, parameters=parameters)
+    )
 
 
 def _with_unknown(encoder: Encoder, name: str) -> Encoder:
@@ -109,8 +116,7 @@ def _bank(vectors: np.ndarray, layers: list["Convolution"]) -> tuple[FilterBank,
     each_width = np.concatenate([np.full(len(layer.biases), layer.width) for layer in layers])
     widths, counts = np.unique(each_width, return_counts=True)
     layout = Layout(tuple(widths.tolist()), tuple(counts.tolist()), all(hanging))
-    check_count("The number of filters", layout.n_filters, most=limits.FILTERS)
-    check_count("The sum of all filters' widths", layout.n_slots, most=limits.SLOTS)
+    layout.check()
     blocks = (np.concatenate([c.weights for c in layers if c.width == w]) for w in widths)
     weights = np.concatenate([slot for block in blocks for slot in block.transpose(2, 0, 1)])
     order = np.argsort(each_width, kind="stable")
@@ -126,7 +132,8 @@ def _outputs(classes: Any, last: Layer) -> tuple[Task, Layer]:
     kinds = set(map(type, labels))
     if kinds not in ({str}, {int}, {float}, {bool}) or len(set(labels)) < len(labels):
         raise GlassgramError(
-            f"classes must be distinct, and all strings or all numbers, not {listed(labels)}."
+            f"classes must be distinct, and all strings or all numbers, "
+            f"not {format_values(labels)}."
         )
     logits = np.column_stack(last)
     if len(logits) == 1 and len(labels) == 2:
@@ -137,27 +144,6 @@ def _outputs(classes: Any, last: Layer) -> tuple[Task, Layer]:
             "label a logit, or two for a single logit."
         )
     values, order = np.unique(np.array(labels, object if str in kinds else None), return_index=True)
-    task, logits = Task(values), logits[order]
-    logits = logits[1:] - logits[:1] if task.binary else logits - logits.mean(axis=0)
+    task, logits = make_task(values), logits[order]
+    logits = logits[1:] - logits[:1] if task.n_outputs == 1 else task.centre(logits, axis=0)
     return task, Layer(logits[:, :-1].copy(), logits[:, -1].copy())
-
-
-def _mean_activations(model: Model, texts: Texts) -> np.ndarray:
-    check_count("The number of texts", len(texts))
-    sums = model.read(texts, lambda r: r.activations.sum(axis=0, dtype="f8"), thread_count(-1))
-    return np.asarray(np.sum(sums, axis=0) / len(texts))
-
-
-def _record(model: Model, layers: list[Layer], n_left_out: int) -> dict[str, Any]:
-    """Its parameters are those of the nearest network that `fit` can train."""
-    layout = model.bank.layout
-    parameters = {
-        "n_filters": min(layout.counts),
-        "widths": list(layout.widths),
-        "hidden": [len(layer.biases) for layer in layers[:-1]],
-        "vectors": None,
-        "dimension": model.bank.vectors.shape[1],
-        "max_tokens": model.encoder.max_tokens,
-    }
-    imported = {"from": "torch", "entries_left_out": n_left_out}
-    return {"glassgram": __version__, "imported": imported, "parameters": parameters}

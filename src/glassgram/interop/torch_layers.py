@@ -1,13 +1,16 @@
-"""The numbers in a user's PyTorch layers, as they act in evaluation mode."""
+"""Reading the weights of a user's PyTorch layers, as they act in evaluation mode."""
 
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from glassgram import limits
-from glassgram.errors import GlassgramError, check_count
-from glassgram.interop.torch_extra import nn, torch
+from glassgram.errors import GlassgramError, check_count, needs_extra
 from glassgram.model.heads import Layer
+
+with needs_extra("PyTorch", "torch"):
+    import torch
+    from torch import nn
 
 _IDLE = (nn.Dropout, nn.Dropout1d, nn.Dropout2d, nn.Identity, nn.Flatten)
 _NORMS = (nn.BatchNorm1d, nn.BatchNorm2d)

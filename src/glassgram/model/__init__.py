@@ -1,1 +1,1 @@
-"""A trained model: filters, head, classes, and the file that holds them."""
+"""A trained model: features, head, task, metadata, and the file that holds them."""

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from glassgram.model.tasks import Task
 from glassgram.runtime.matmul import dense
 
 
@@ -41,6 +42,11 @@ class NetworkHead:
     def n_outputs(self) -> int:
         return len(self.layers[-1].biases)
 
+    @property
+    def hidden(self) -> tuple[int, ...]:
+        """The units in each hidden layer."""
+        return tuple(len(layer.biases) for layer in self.layers[:-1])
+
     def forward(self, activations: np.ndarray) -> list[np.ndarray]:
         """Each layer's input, then the scores."""
         values = [activations]
@@ -64,19 +70,15 @@ class NetworkHead:
 
     def patterns(self, activations: np.ndarray) -> np.ndarray:
         """documents × bytes: which hidden units are on, layer after layer, as packed bits."""
-        return self.scores_and_patterns(activations)[1]
-
-    def scores_and_patterns(self, activations: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Both, from one forward pass."""
-        _, *hidden, scores = self.forward(activations)
+        hidden = self.forward(activations)[1:-1]
         on = [values > 0 for values in hidden] or [np.zeros((len(activations), 1), bool)]
-        return scores, np.packbits(np.hstack(on), axis=1)
+        return np.packbits(np.hstack(on), axis=1)
 
     def linear_models(self, patterns: np.ndarray) -> LinearModels:
         """The linear model of each of these patterns' regions: with the pattern as a 0/1 diagonal
         D, one hidden layer gives w = W₂DW₁ and b = W₂Db₁ + b₂, and more layers chain."""
         on = np.unpackbits(patterns, axis=1)
-        end = sum(len(layer.biases) for layer in self.layers[:-1])
+        end = sum(self.hidden)
         weights, intercepts = (np.repeat(a[None], len(patterns), axis=0) for a in self.layers[-1])
         for layer in reversed(self.layers[:-1]):
             start = end - len(layer.biases)
@@ -94,14 +96,13 @@ class NetworkHead:
         intercepts = sum(dense(gradient, layer.biases[None]) for gradient, layer in pairs)
         return Linear(weights, np.ravel(intercepts))
 
-    def rescaled(self, scale: np.ndarray | float, shift: np.ndarray | float) -> "NetworkHead":
+    def rescale(self, scale: np.ndarray | float, shift: np.ndarray | float) -> "NetworkHead":
         """The head whose scores are scale × these + shift."""
         weights, biases = self.layers[-1]
         last = Layer(np.reshape(scale, (-1, 1)) * weights, scale * biases + shift)
         return NetworkHead((*self.layers[:-1], last))
 
-    def centred(self) -> "NetworkHead":
-        """The head whose scores are these less their mean over the classes."""
-        weights, biases = self.layers[-1]
-        last = Layer(weights - weights.mean(axis=0), biases - biases.mean())
+    def centre(self, task: Task) -> "NetworkHead":
+        """The head whose logits, if they compete, add up to 0."""
+        last = Layer(*(task.centre(values, 0) for values in self.layers[-1]))
         return NetworkHead((*self.layers[:-1], last))

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from glassgram.model.heads import Linear, LinearModels, NetworkHead
+from glassgram.model.tasks import Task
 from glassgram.runtime.matmul import dense
 
 MAX_CLUSTERS = 1_000
@@ -46,10 +47,6 @@ class MergedHead:
     weights: np.ndarray  # clusters × outputs × filters
     intercepts: np.ndarray  # clusters × outputs
 
-    @property
-    def n_outputs(self) -> int:
-        return int(self.intercepts.shape[1])
-
     def scores(self, activations: np.ndarray) -> np.ndarray:
         """documents × outputs."""
         clusters = self.router.route(activations)
@@ -62,9 +59,6 @@ class MergedHead:
     def patterns(self, activations: np.ndarray) -> np.ndarray:
         """documents × bytes: the cluster's number, which is all that names a region here."""
         return self.router.route(activations).astype(">u2").view(np.uint8).reshape(-1, 2)
-
-    def scores_and_patterns(self, activations: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        return self.scores(activations), self.patterns(activations)
 
     def linear_models(self, patterns: np.ndarray) -> LinearModels:
         """The linear model of each of these patterns' regions."""
@@ -82,18 +76,16 @@ class MergedHead:
             local.intercepts[members] = dense(mix, self.intercepts[cluster, None])[:, 0]
         return local
 
-    def rescaled(self, scale: np.ndarray | float, shift: np.ndarray | float) -> "MergedHead":
+    def rescale(self, scale: np.ndarray | float, shift: np.ndarray | float) -> "MergedHead":
         """The head whose scores are scale × these + shift."""
         weights = np.reshape(scale, (-1, 1)) * self.weights
         return replace(self, weights=weights, intercepts=scale * self.intercepts + shift)
 
-    def centred(self) -> "MergedHead":
-        """The head whose scores are these less their mean over the classes."""
-        weights, intercepts = (
-            values - values.mean(axis=1, keepdims=True)
-            for values in (self.weights, self.intercepts)
+    def centre(self, task: Task) -> "MergedHead":
+        """The head whose logits, if they compete, add up to 0."""
+        return MergedHead(
+            self.router, task.centre(self.weights, 1), task.centre(self.intercepts, 1)
         )
-        return replace(self, weights=weights, intercepts=intercepts)
 
 
 Head = NetworkHead | MergedHead

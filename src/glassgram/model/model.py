@@ -1,49 +1,32 @@
-"""A trained model and its one forward pass."""
+"""A trained model and its forward pass: the only way to scores and attributions."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple, TypeVar
 
+import msgspec
 import numpy as np
 
-from glassgram.model.filters import FilterBank, Pooled
-from glassgram.model.merged import Head
-from glassgram.model.task import Task
+from glassgram.data.texts import Texts
+from glassgram.model.features.backward import ByDimension, input_gradient
+from glassgram.model.features.filters import FilterBank, Pooled
+from glassgram.model.features.leave_one_out import leave_one_out
+from glassgram.model.features.placement import Rule, scatter, scatter_by_dimension, slot_positions
+from glassgram.model.heads import Linear, NetworkHead
+from glassgram.model.merged import Head, MergedHead
+from glassgram.model.metadata import Metadata
+from glassgram.model.tasks import Task
+from glassgram.runtime.matmul import dense
 from glassgram.runtime.threads import in_parallel
 from glassgram.text.characters import PUNCTUATION
 from glassgram.text.encoder import Corpus, Encoder, sums_by_document
 from glassgram.text.ignored import Ignored
-from glassgram.text.texts import Texts
+from glassgram.text.spans import Spans, Words
 from glassgram.text.tokeniser import Tokens
 
 Result = TypeVar("Result")
 
-
-class Reading(NamedTuple):
-    """What the filters found in a block of documents."""
-
-    block: slice  # The documents' positions in the whole input.
-    tokens: Tokens
-    corpus: Corpus
-    pooled: Pooled
-    unknown_row: int = 0
-
-    @property
-    def activations(self) -> np.ndarray:
-        return self.pooled.activations
-
-    def unknown_share(self) -> np.ndarray:
-        """Each document's share of tokens that the vocabulary lacks; 0 if it has no tokens."""
-        rows, offsets = self.corpus
-        unknown = sums_by_document(rows == self.unknown_row, offsets)
-        return unknown / np.maximum(offsets[1:] - offsets[:-1], 1)
-
-    def unknown_word_share(self) -> np.ndarray:
-        """The same without punctuation, which is known in any language."""
-        rows, offsets = self.corpus
-        words = self.tokens.kinds < PUNCTUATION
-        unknown = sums_by_document(words & (rows == self.unknown_row), offsets)
-        return unknown / np.maximum(sums_by_document(words, offsets), 1)
+_ROWS_AT_ONCE = 512
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,37 +36,168 @@ class Model:
     head: Head
     task: Task
     mean_activations: np.ndarray  # Over the training documents.
-    # How the model was made, in JSON's types: parameters, seed, vectors, held-out figures.
-    record: dict[str, Any] = field(default_factory=dict)
+    metadata: Metadata = field(default_factory=Metadata)
+    # Of the file that it was loaded from. A changed copy has none.
+    file_sha256: str | None = field(default=None, init=False)
 
-    def read(self, texts: Texts, use: Callable[[Reading], Result], threads: int) -> list[Result]:
-        """Pass each block's reading to `use` while it is still in the CPU's cache."""
+    @property
+    def record(self) -> dict[str, Any]:
+        """The metadata in JSON's types."""
+        return self.metadata.to_record()
 
-        def read_block(block: slice) -> Result:
+    @property
+    def filter_widths(self) -> np.ndarray:
+        return self.bank.layout.places[:, 0]
+
+    @property
+    def word_vectors(self) -> np.ndarray:
+        return self.bank.vectors
+
+    @property
+    def network(self) -> NetworkHead:
+        """The head or, if it is merged, the network that routes."""
+        return self.head.router.network if isinstance(self.head, MergedHead) else self.head
+
+    @property
+    def n_clusters(self) -> int | None:
+        """None unless the head is merged."""
+        return len(self.head.weights) if isinstance(self.head, MergedHead) else None
+
+    def map(
+        self, texts: Texts, use: Callable[["ForwardPass"], Result], threads: int
+    ) -> list[Result]:
+        """Pass each block's forward pass to `use` while it is still in the CPU's cache."""
+
+        def run(block: slice) -> Result:
             tokens, corpus = self.encoder.encode(texts.part(block))
-            pooled = self.bank.pool(corpus)
-            return use(Reading(block, tokens, corpus, pooled, self.encoder.unknown_row))
+            return use(ForwardPass(self, block, tokens, corpus, self.bank.pool(corpus)))
 
-        return in_parallel(read_block, texts.blocks(), threads)
-
-    def without(self, words: Any) -> "Model":
-        """The model that also ignores these words and patterns. Its record says which were not
-        ignored in training, and loses the held-out figures, which no longer hold."""
-        added = Ignored.of(words, "words").entries
-        ignored = Ignored.of([*self.encoder.ignored.entries, *added])
-        record = {name: value for name, value in self.record.items() if name != "held_out"}
-        record["without"] = sorted({*record.get("without", []), *added})
-        record["parameters"] = record.get("parameters", {}) | {"ignore": list(ignored.entries)}
-        return replace(self, encoder=replace(self.encoder, ignored=ignored), record=record)
+        return in_parallel(run, texts.blocks(), threads)
 
     def activations(self, texts: Texts, threads: int) -> np.ndarray:
         """θ: documents × filters."""
         out = np.empty((len(texts), self.bank.layout.n_filters), np.float32)
-        self.read(
-            texts, lambda reading: np.copyto(out[reading.block], reading.activations), threads
-        )
+        self.map(texts, lambda forward: np.copyto(out[forward.block], forward.activations), threads)
         return out
 
     def scores(self, texts: Texts, threads: int) -> np.ndarray:
         """documents × outputs."""
-        return np.concatenate(self.read(texts, lambda r: self.head.scores(r.activations), threads))
+        return np.concatenate(self.map(texts, ForwardPass.scores, threads))
+
+    def decide(self, texts: Texts, threads: int) -> np.ndarray:
+        return self.task.decide(self.scores(texts, threads))
+
+    def score_corpus(self, corpus: Corpus) -> np.ndarray:
+        return self.score_activations(self.bank.pool(corpus).activations)
+
+    def score_activations(self, activations: np.ndarray) -> np.ndarray:
+        return self.head.scores(activations)
+
+    def linearise(self, activations: np.ndarray, direction: np.ndarray) -> Linear:
+        """The linear model of `scores · direction` in each document's region."""
+        return self.head.local(activations, direction)
+
+    def with_head(self, head: Head) -> "Model":
+        """Its logits are centred, so that a class's score means its lead over the average class.
+        The held-out metrics were the old head's, and are dropped."""
+        return replace(self, head=head.centre(self.task)).with_metadata(held_out=None)
+
+    def with_background(self, texts: Texts, threads: int) -> "Model":
+        """With the mean activations of these documents."""
+        sums = self.map(texts, lambda f: f.activations.sum(axis=0, dtype=float), threads)
+        return replace(self, mean_activations=np.sum(sums, axis=0) / len(texts))
+
+    def with_metadata(self, **changes: Any) -> "Model":
+        return replace(self, metadata=msgspec.structs.replace(self.metadata, **changes))
+
+    def without(self, words: Any) -> "Model":
+        """The model that also ignores these words and patterns. Its held-out metrics no longer
+        hold, and are dropped."""
+        added = Ignored.of(words, "words").entries
+        ignored = Ignored.of([*self.encoder.ignored.entries, *added])
+        return replace(self, encoder=replace(self.encoder, ignored=ignored)).with_metadata(
+            held_out=None,
+            without=sorted({*self.metadata.without, *added}),
+            parameters=self.metadata.parameters | {"ignore": list(ignored.entries)},
+        )
+
+
+class ForwardPass(NamedTuple):
+    """A block of documents' activations, and every way from those back to the tokens."""
+
+    model: Model
+    block: slice  # The documents' positions in the whole input.
+    tokens: Tokens
+    corpus: Corpus
+    pooled: Pooled
+
+    @property
+    def activations(self) -> np.ndarray:
+        return self.pooled.activations
+
+    @property
+    def biases(self) -> np.ndarray:
+        """The part of each activation that is no token's own."""
+        return self.model.bank.biases
+
+    def scores(self) -> np.ndarray:
+        return self.model.score_activations(self.activations)
+
+    def unknown_share(self, punctuation: bool = True) -> np.ndarray:
+        """Each document's share of tokens that the vocabulary lacks; 0 if it has no tokens."""
+        rows, offsets = self.corpus
+        counted = punctuation | (self.tokens.kinds < PUNCTUATION)
+        unknown = sums_by_document(counted & (rows == self.model.encoder.unknown_row), offsets)
+        return unknown / np.maximum(sums_by_document(counted, offsets), 1)
+
+    def mask(self, kept: np.ndarray) -> "ForwardPass":
+        """The pass in which all other tokens have zero vectors."""
+        corpus = self.corpus._replace(rows=self.corpus.rows * kept)
+        return self._replace(corpus=corpus, pooled=self.model.bank.pool(corpus))
+
+    def words(self, values: np.ndarray) -> Words:
+        """The columns are copied, so that the tokeniser's spare room around them is freed."""
+        _, starts, ends, kinds, offsets, _ = self.tokens
+        return Words(offsets, starts.copy(), ends.copy(), kinds.copy(), values)
+
+    def place(self, rule: Rule) -> tuple[Words, Spans]:
+        """Each token's and each phrase's relevance."""
+        values, phrases = scatter(self.model.bank, self.corpus, self.pooled, rule)
+        return self.words(values), phrases
+
+    def place_by_dimension(self, rule: Rule) -> ByDimension:
+        return scatter_by_dimension(self.model.bank, self.corpus, self.pooled, rule)
+
+    def input_gradient(self, direction: np.ndarray) -> ByDimension:
+        """Of `scores · direction`, at each token's vector."""
+        weights = self.model.linearise(self.activations, direction).weights
+        return input_gradient(self.model.bank, self.corpus, self.pooled, weights)
+
+    def window_lengths(self) -> np.ndarray:
+        """documents × filters: how many of each winning window's slots hold a token."""
+        starts, lengths = self.pooled.windows, np.diff(self.corpus.offsets)[:, None]
+        return np.minimum(starts + self.model.filter_widths, lengths) - np.maximum(starts, 0)
+
+    def slot_positions(self) -> Iterator[np.ndarray]:
+        return slot_positions(self.model.bank.layout, self.corpus, self.pooled)
+
+    def slot_scores(self, index: int, positions: np.ndarray) -> np.ndarray:
+        """A filter's products with the tokens at `positions`, one a slot; 0 where that is -1."""
+        slots = self.model.bank.layout.slots(index)
+        rows = np.where(positions >= 0, self.corpus.rows[positions], 0)[: len(slots)]
+        return self.model.bank.table(rows)[rows, slots]
+
+    def deletion_effects(
+        self, direction: np.ndarray, in_place: bool, longer: Corpus | None = None
+    ) -> np.ndarray:
+        """For each token, `scores · direction` less the same without it. `longer` is these
+        documents cut later, if a removal can let in a token that `max_tokens` cut off."""
+        offsets, scores = self.corpus.offsets, self.scores()
+        values = np.empty(offsets[-1])
+        for i, theta in enumerate(leave_one_out(self.model.bank, longer or self.corpus, in_place)):
+            out = values[offsets[i] : offsets[i + 1]]
+            for first in range(0, len(out), _ROWS_AT_ONCE):
+                some = slice(first, min(first + _ROWS_AT_ONCE, len(out)))
+                change = scores[i] - self.model.score_activations(theta[some])
+                out[some] = dense(change, direction[i, None])[:, 0]
+        return values

@@ -1,4 +1,4 @@
-"""Grouping regions whose linear models are alike and whose documents lie near each other."""
+"""Agglomerative clustering of the regions' linear models, along a nearest-neighbour graph."""
 
 import numpy as np
 from scipy import sparse
@@ -8,7 +8,7 @@ from sklearn.metrics import euclidean_distances
 
 from glassgram.model.heads import NetworkHead
 from glassgram.model.merged import Router, nearest, pattern_keys
-from glassgram.regions.unwrapping import distinct
+from glassgram.regions.unwrapping import unique_patterns
 
 SMALL_CLUSTER = 30
 _TREE_REGIONS = 2_000
@@ -27,7 +27,7 @@ class RegionTree:
         self, network: NetworkHead, activations: np.ndarray, rng: np.random.Generator
     ) -> None:
         self.network = network
-        self.patterns, self.counts, assignment = distinct(network.patterns(activations))
+        self.patterns, self.counts, assignment = unique_patterns(network.patterns(activations))
         self.centres = _means(activations, np.ones(len(activations)), assignment)
         n = min(len(self.counts), _TREE_REGIONS)
         step = _BLOCK_VALUES // n

@@ -6,18 +6,18 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from glassgram import limits
+from glassgram.data.examples import Examples
+from glassgram.data.texts import Texts
 from glassgram.errors import GlassgramError
 from glassgram.model.heads import Layer, NetworkHead
 from glassgram.model.merged import MergedHead
 from glassgram.model.model import Model
-from glassgram.regions.imitation import calibrated_by, comparison, softened, split, with_head
 from glassgram.regions.logistic import least_squares
-from glassgram.regions.unwrapping import distinct
+from glassgram.regions.unwrapping import compare_heads
 from glassgram.runtime.matmul import dense
-from glassgram.text.texts import Texts
-from glassgram.training.examples import Examples
+from glassgram.training.distillation import calibrate_student, soften_labels, split_for_student
+from glassgram.training.head_learner import refit_head
 from glassgram.training.recipe import HEAD_RECIPE
-from glassgram.training.refit import refit_head
 
 # The start is already close, so it needs neither large steps nor smoothing.
 _FINE_TUNING = replace(HEAD_RECIPE, head_rate=1e-3, smoothing=0.0)
@@ -30,25 +30,21 @@ def flatten(model: Model, texts: Texts, examples: Examples, seed: int, threads: 
     It needs no router and has no jumps, but its units can cross in more regions than there were.
     A linear head is flat already, and is kept. `record["flattened"]` compares before and after.
     """
-    head = model.head
-    if isinstance(head, NetworkHead) and len(head.layers) > 1:
+    task, head = model.task, model.head
+    if isinstance(head, NetworkHead) and head.hidden:
         raise GlassgramError("Only a merged model can be flattened. Merge its regions first.")
     activations, rng = model.activations(texts, threads), np.random.default_rng(seed)
-    before, patterns_before = head.scores_and_patterns(activations)
-    soft = softened(examples, before)
+    soft = soften_labels(task, examples, head.scores(activations))
     if isinstance(head, MergedHead):
-        training, held_out = split(soft, rng)
+        training, held_out = split_for_student(task, soft, rng)
         start = _start(head, activations[rng.permutation(training)[:_START_DOCUMENTS]])
-        head = refit_head(start, activations[training], soft.take(training), rng, _FINE_TUNING)
-        head = head.rescaled(
-            *calibrated_by(head.scores(activations[held_out]), soft.take(held_out))
+        head = refit_head(
+            task, start, activations[training], soft.take(training), rng, _FINE_TUNING
         )
-    after, patterns = head.scores_and_patterns(activations)
-    summary = {
-        "regions_before": len(distinct(patterns_before)[0]),
-        "regions": len(distinct(patterns)[0]),
-    }
-    return with_head(model, head, flattened=summary | comparison(examples, before, after))
+        scores = head.scores(activations[held_out])
+        head = head.rescale(*calibrate_student(task, scores, soft.take(held_out)))
+    change = compare_heads(model, head, activations, examples.labels)
+    return model.with_head(head).with_metadata(flattened=change)
 
 
 def _start(head: MergedHead, activations: np.ndarray) -> NetworkHead:

@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy.optimize import minimize
 
-from glassgram.training.examples import Examples
-from glassgram.training.losses import cross_entropy, cross_entropy_gradient
+from glassgram.data.examples import Examples
+from glassgram.model.tasks import Task
 
 _SHRINKAGE = 3.0
 _VARIANCE_FLOOR = 0.03
@@ -43,15 +43,17 @@ def least_squares(inputs: np.ndarray, scores: np.ndarray) -> np.ndarray:
     return np.linalg.solve(inputs.T @ inputs + np.eye(inputs.shape[1]), inputs.T @ scores).T
 
 
-def logistic(inputs: np.ndarray, examples: Examples, prior: np.ndarray) -> np.ndarray:
+def fit_logistic(
+    task: Task, inputs: np.ndarray, examples: Examples, prior: np.ndarray
+) -> np.ndarray:
     """outputs × inputs. A class that these examples lack stays near its prior."""
-    problem = (examples.targets(), examples.weights, examples.task.exclusive)
+    problem = task.targets(examples), examples.weights
     penalty, start = _SHRINKAGE / len(inputs), inputs @ prior.T
 
     def objective(change: np.ndarray) -> tuple[float, np.ndarray]:
         scores = start + inputs @ change.reshape(prior.shape).T
-        gradient = cross_entropy_gradient(scores, *problem).T @ inputs
-        loss = cross_entropy(scores, *problem) + penalty * change @ change / 2
+        gradient = task.gradient(scores, *problem).T @ inputs
+        loss = task.loss(scores, *problem) + penalty * change @ change / 2
         return loss, gradient.ravel() + penalty * change
 
     options = {"maxiter": _ITERATIONS, "ftol": 1e-5}

@@ -5,25 +5,24 @@ The filters are trained once. Each penalty then retrains only the head, from whe
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
+import msgspec
 import numpy as np
 import pandas as pd
-from sklearn.metrics import roc_auc_score
 
-from glassgram.errors import GlassgramError
+from glassgram.data.texts import Texts
+from glassgram.errors import GlassgramError, check_amount
 from glassgram.model.heads import NetworkHead
+from glassgram.model.metadata import PathPoint
 from glassgram.model.model import Model
-from glassgram.text.texts import Texts
-from glassgram.training.calibration import calibration
-from glassgram.training.examples import Examples
-from glassgram.training.fit import finished, judged, trained
-from glassgram.training.head_learner import random_head
+from glassgram.regions.unwrapping import count_regions
+from glassgram.training.calibration import fit_calibration
+from glassgram.training.fit import build_model, calibrate, train
+from glassgram.training.head_learner import random_head, refit_head
 from glassgram.training.job import Job
-from glassgram.training.penalty import pruned
+from glassgram.training.penalty import prune
 from glassgram.training.recipe import HEAD_RECIPE
-from glassgram.training.refit import refit_head
-from glassgram.training.settings import check_amount
 from glassgram.training.trainer import PRUNING_SAMPLE
 
 PENALTIES = (0, 1e-4, 3e-4, 1e-3, 2e-3, 3e-3, 5e-3, 7e-3, 1e-2, 1.5e-2, 2e-2, 3e-2, 5e-2)
@@ -35,73 +34,74 @@ _FALLBACK_MARGIN = 0.01
 
 class _Candidate(NamedTuple):
     head: NetworkHead
-    row: dict[str, Any]
+    point: PathPoint
 
 
 class _Search:
-    def __init__(self, job: Job, test: tuple[Texts, Examples] | None = None) -> None:
+    def __init__(self, job: Job, test: tuple[Texts, np.ndarray] | None = None) -> None:
         self.job, threads = job, job.settings.threads
-        self.model, self.start = trained(job)
+        self.model = train(job)
+        self.start = self.model.network
         self.activations = self.model.activations(job.texts, threads)
         rows = job.rng.permutation(job.training)[: 2 * PRUNING_SAMPLE]
         self.training = self.activations[rows], job.examples.take(rows)
         if test is None:
             rows = job.held_out if len(job.held_out) else job.training
-            self.judged = self.activations[rows], job.examples.take(rows)
+            self.validation = self.activations[rows], job.examples.labels[rows]
         else:
-            self.judged = self.model.activations(test[0], threads), test[1]
+            self.validation = self.model.activations(test[0], threads), test[1]
 
     def path(self, penalties: Sequence[float]) -> list[_Candidate]:
         head, candidates, base = self.start, [], self.job.settings.penalty
         for l1 in penalties:
             if l1 > base.l1:
-                head = pruned(self._refit(head, l1), self.training[0][:PRUNING_SAMPLE])
-            candidates.append(self._judged(head, l1))
+                head = prune(self._refit(head, l1), self.training[0][:PRUNING_SAMPLE])
+            candidates.append(self._evaluate(head, l1))
         return candidates
 
-    def capped(self, units: int) -> _Candidate:
+    def cap(self, units: int) -> _Candidate:
         """The strongest units alone, which give at most 2 ** units regions; or a linear head."""
-        if a_layer := units // (len(self.start.layers) - 1):
-            head = pruned(self.start, self.training[0][:PRUNING_SAMPLE], a_layer)
+        if a_layer := units // (len(self.start.hidden)):
+            head = prune(self.start, self.training[0][:PRUNING_SAMPLE], a_layer)
         else:
             head = random_head([self.activations.shape[1], self.start.n_outputs], self.job.rng)
-        return self._judged(self._refit(head, 0), np.nan)
+        return self._evaluate(self._refit(head, 0), None)
 
     def _refit(self, head: NetworkHead, l1: float) -> NetworkHead:
         penalty = replace(self.job.settings.penalty, l1=l1)
-        return refit_head(head, *self.training, self.job.rng, _RECIPE, penalty)
+        return refit_head(self.job.task, head, *self.training, self.job.rng, _RECIPE, penalty)
 
-    def _judged(self, head: NetworkHead, l1: float) -> _Candidate:
-        activations, examples = self.judged
+    def _evaluate(self, head: NetworkHead, l1: float | None) -> _Candidate:
+        activations, labels = self.validation
         scores = head.scores(activations)
         if len(rows := self.job.held_out):  # A penalty shifts the scores, which calibration undoes.
             held_out = head.scores(self.activations[rows]), self.job.examples.take(rows)
-            scale, shift = calibration(*held_out)
+            scale, shift = fit_calibration(self.job.task, *held_out)
             scores = scale * scores + shift
-        row = {
-            "l1": l1,
-            "l1_on": self.job.settings.penalty.side,
-            "accuracy": examples.accuracy(scores),
-            "auc": _auc(scores, examples),
-            "regions": _count_regions(head, self.activations),
-            "units": sum(len(layer.biases) for layer in head.layers[:-1]),
-        }
-        return _Candidate(head, row)
+        auc = self.job.task.auc(scores, labels)
+        point = PathPoint(
+            l1=l1,
+            l1_on=self.job.settings.penalty.side,
+            accuracy=self.job.task.accuracy(scores, labels),
+            auc=None if np.isnan(auc) else auc,
+            regions=count_regions(head, self.activations),
+            units=sum(head.hidden),
+        )
+        return _Candidate(head, point)
 
 
 def l1_path(
-    job: Job, penalties: Sequence[float] | None, test: tuple[Texts, Examples] | None
+    job: Job, penalties: Sequence[float] | None, test: tuple[Texts, np.ndarray] | None
 ) -> pd.DataFrame:
     if not job.settings.hidden:
         raise GlassgramError("A linear head has only one region. Set hidden=, as in (30,).")
     given = PENALTIES if penalties is None else penalties
     if np.ndim(given) != 1 or not len(given):
         raise GlassgramError(f"penalties must be a list, as in [0, 0.001], not {penalties!r}.")
-    if test is not None and not len(test[0]):
-        raise GlassgramError("test has no texts. Give at least one, or leave it out.")
     ordered = sorted(check_amount("Each of penalties", l1) for l1 in given)
     job = replace(job, settings=replace(job.settings, penalty=replace(job.settings.penalty, l1=0)))
-    return pd.DataFrame([candidate.row for candidate in _Search(job, test).path(ordered)])
+    points = [candidate.point for candidate in _Search(job, test).path(ordered)]
+    return pd.DataFrame(msgspec.to_builtins(points)).drop(columns="chosen").astype({"auc": float})
 
 
 def fit_within(job: Job, max_regions: int) -> Model:
@@ -112,28 +112,13 @@ def fit_within(job: Job, max_regions: int) -> Model:
     """
     search, least = _Search(job), job.settings.penalty.l1
     candidates = search.path([least, *(l1 for l1 in PENALTIES if l1 > least)])
-    candidates += [search.capped(max_regions.bit_length() - 1), search.capped(0)]
+    candidates += [search.cap(max_regions.bit_length() - 1), search.cap(0)]
 
     def merit(candidate: _Candidate) -> tuple[float, int]:
-        row = candidate.row
-        return row["accuracy"] - _FALLBACK_MARGIN * np.isnan(row["l1"]), -row["regions"]
+        point = candidate.point
+        return point.accuracy - (_FALLBACK_MARGIN if point.l1 is None else 0), -point.regions
 
-    best = max((c for c in candidates if c.row["regions"] <= max_regions), key=merit)
-    rows = [c.row | {"chosen": c is best} for c in candidates]
-    path = [{name: None if value != value else value for name, value in r.items()} for r in rows]
-    model = finished(search.model, best.head, job, judged(search.model, best.head, job))
-    return replace(model, record=model.record | {"l1_path": path})
-
-
-def _count_regions(head: NetworkHead, activations: np.ndarray) -> int:
-    blocks = np.array_split(activations, len(activations) // 2_000 + 1)
-    patterns = np.concatenate([head.patterns(block) for block in blocks])
-    return len(np.unique(patterns.view(f"V{patterns.shape[1]}")))
-
-
-def _auc(scores: np.ndarray, examples: Examples) -> float:
-    """The mean over outputs of one class against the rest. A soft label counts as its likeliest."""
-    truth = replace(examples, probabilities=None).targets()
-    mixed = truth.min(axis=0) < truth.max(axis=0)
-    ranked = examples.task.probabilities(scores) if examples.task.exclusive else scores
-    return float(roc_auc_score(truth[:, mixed], ranked[:, mixed])) if mixed.any() else np.nan
+    best = max((c for c in candidates if c.point.regions <= max_regions), key=merit)
+    path = [msgspec.structs.replace(c.point, chosen=c is best) for c in candidates]
+    model = replace(search.model, head=best.head)
+    return build_model(model, job, calibrate(model, job)).with_metadata(l1_path=path)

@@ -7,16 +7,23 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from glassgram.errors import GlassgramError, listed
+from glassgram.data.texts import Texts
+from glassgram.errors import GlassgramError, format_values
 from glassgram.model.heads import LinearModels
-from glassgram.model.merged import pattern_keys
+from glassgram.model.merged import Head, pattern_keys
+from glassgram.model.metadata import HeadChange
 from glassgram.model.model import Model
-from glassgram.text.texts import Texts
+from glassgram.regions.table import METRICS, describe_labels, group_metrics
+from glassgram.runtime.matmul import dense
+from glassgram.runtime.threads import in_parallel
 
 if TYPE_CHECKING:
     import pandas as pd
 
 _ID_BYTES = 6
+_GLOBAL_DOCUMENTS = 20_000
+_GLOBAL_SCORES = 20_000_000
+_GLOBAL_REGIONS = 10
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -78,9 +85,36 @@ class Regions:
         for the largest regions, as far as 20 million scores go (on 20,000 documents, 1,000 regions
         with two classes and 100 with ten), and always for the first ten.
         """
-        from glassgram.regions.table import region_table
+        import pandas as pd
 
-        return region_table(self)
+        columns = {"region": list(self.ids), "count": self.counts}
+        if self.labels is None or not len(self):
+            return pd.DataFrame(columns)
+        task, order = self.model.task, np.argsort(self.assignment, kind="stable")
+        labels, bounds = self.labels[order], np.concatenate([[0], np.cumsum(self.counts)])
+        columns |= describe_labels(task, labels, bounds)
+        local = group_metrics(task, self.scores[order], labels, bounds)
+        everywhere = self._global_metrics(self.labels)
+        for i, name in enumerate(METRICS):
+            columns |= {f"local_{name}": local[:, i], f"global_{name}": everywhere[:, i]}
+        return pd.DataFrame(columns)
+
+    def _global_metrics(self, labels: np.ndarray) -> np.ndarray:
+        task, texts = self.model.task, self.texts
+        if len(texts) > _GLOBAL_DOCUMENTS:
+            sample = np.random.default_rng(0).choice(len(texts), _GLOBAL_DOCUMENTS, replace=False)
+            texts, labels = texts.take(sample), labels[sample]
+        activations = self.model.activations(texts, self.threads).astype(float)
+
+        def measure(region: str) -> np.ndarray:
+            weights, intercepts = self.linear(region)
+            scores = dense(activations, weights) + intercepts
+            return group_metrics(task, scores, labels, np.array([0, len(texts)]))[0]
+
+        largest = self.ids[: max(_GLOBAL_REGIONS, _GLOBAL_SCORES // (len(texts) * task.n_outputs))]
+        metrics = np.full((len(self), len(METRICS)), np.nan)
+        metrics[: len(largest)] = in_parallel(measure, largest, self.threads)
+        return metrics
 
     @functools.cached_property
     def _models(self) -> LinearModels:
@@ -89,19 +123,19 @@ class Regions:
     def _position(self, region: str) -> int:
         if region not in self.ids:
             raise GlassgramError(
-                f"These documents have no region {region!r}. Use one of {listed(self.ids)}."
+                f"These documents have no region {region!r}. Use one of {format_values(self.ids)}."
             )
         return self.ids.index(region)
 
 
 def unwrap(model: Model, texts: Texts, labels: np.ndarray | None, threads: int) -> Regions:
     """`labels` are positions in the model's classes."""
-    blocks = model.read(texts, lambda r: model.head.scores_and_patterns(r.activations), threads)
+    blocks = model.map(texts, lambda f: (f.scores(), model.head.patterns(f.activations)), threads)
     scores, patterns = (np.concatenate(parts) for parts in zip(*blocks, strict=True))
-    return Regions(model, texts, labels, scores, *distinct(patterns), threads)
+    return Regions(model, texts, labels, scores, *unique_patterns(patterns), threads)
 
 
-def distinct(patterns: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+def unique_patterns(patterns: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The distinct patterns, commonest first; their counts; and each row's position among them."""
     _, first, inverse, counts = np.unique(
         pattern_keys(patterns), return_index=True, return_inverse=True, return_counts=True
@@ -115,3 +149,21 @@ def _name(pattern: bytes) -> str:
     if len(pattern) > _ID_BYTES:
         pattern = hashlib.blake2b(pattern, digest_size=_ID_BYTES).digest()
     return "r" + pattern.hex()
+
+
+def count_regions(head: Head, activations: np.ndarray) -> int:
+    blocks = np.array_split(activations, len(activations) // 2_000 + 1)
+    return len(np.unique(pattern_keys(np.concatenate([head.patterns(block) for block in blocks]))))
+
+
+def compare_heads(
+    model: Model, new: Head, activations: np.ndarray, labels: np.ndarray
+) -> HeadChange:
+    task, before, after = model.task, model.head.scores(activations), new.scores(activations)
+    return HeadChange(
+        regions_before=count_regions(model.head, activations),
+        regions=count_regions(new, activations),
+        agreement=task.accuracy(after, task.decide(before)),
+        accuracy_before=task.accuracy(before, labels),
+        accuracy=task.accuracy(after, labels),
+    )

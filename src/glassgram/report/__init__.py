@@ -1,1 +1,1 @@
-"""Figures and pages. They format results, which `assembly` gathers from the diagnostics."""
+"""The validation report, and figures."""

@@ -1,4 +1,4 @@
-"""From a user's arguments to a report: check them once, then ask each section for its part."""
+"""Building a report: check the arguments once, then run each section."""
 
 from collections.abc import Mapping
 from dataclasses import replace
@@ -7,9 +7,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from glassgram.diagnostics import (
+from glassgram.data.texts import as_column, as_list, as_texts
+from glassgram.errors import GlassgramError, check_length, check_share
+from glassgram.model.model import Model
+from glassgram.report.content import ReportContext, Section
+from glassgram.report.explorer import build_explorer
+from glassgram.report.report import Report
+from glassgram.report.sections import (
     drift,
-    exactness,
+    faithfulness,
     identity,
     learned,
     mistakes,
@@ -18,15 +24,6 @@ from glassgram.diagnostics import (
     shortcuts,
     slices,
 )
-from glassgram.diagnostics.evidence import Evidence, Section
-from glassgram.diagnostics.routing import check_target
-from glassgram.errors import GlassgramError
-from glassgram.model.model import Model
-from glassgram.model.task import check_length
-from glassgram.report.explorer import explorer
-from glassgram.report.record import Report
-from glassgram.text.texts import Texts, as_column, as_list, as_texts
-from glassgram.training.examples import Examples, examples_for
 
 _SECTIONS = (
     performance.section,
@@ -36,12 +33,12 @@ _SECTIONS = (
     slices.section,
     robustness.section,
     drift.section,
-    exactness.section,
+    faithfulness.section,
     identity.section,
 )
 
 
-def report(
+def build_report(
     model: Model,
     texts: Any,
     labels: Any,
@@ -53,19 +50,19 @@ def report(
     threads: int = 1,
     rows: np.ndarray | None = None,
 ) -> Report:
-    texts = _some_texts(texts, "texts")
-    evidence = Evidence(
+    texts = as_texts(texts, allow_empty=False)
+    context = ReportContext(
         model,
         texts,
-        examples_for(model.task, labels, len(texts)),
-        training=None if training is None else _training(model, training),
-        newer=None if newer is None else _some_texts(newer, "newer"),
+        model.task.encode(labels, len(texts)),
+        training=None if training is None else model.task.encode_pair(training, "training"),
+        newer=None if newer is None else as_texts(newer, "newer", allow_empty=False),
         slices={} if slices is None else _columns(slices, len(texts)),
-        target_accuracy=check_target(target_accuracy, "target_accuracy"),
+        target_accuracy=check_share("target_accuracy", target_accuracy),
         threads=threads,
         rows=rows,
     )
-    sections = [section(evidence) for section in (*_SECTIONS, learned.appendix)]
+    sections = [section(context) for section in (*_SECTIONS, learned.appendix)]
     if not include_text:
         sections = [_without_quotations(section) for section in sections]
     return Report(
@@ -74,26 +71,9 @@ def report(
         multilabel=model.task.multilabel,
         sections=tuple(sections[:-1]),
         appendix=sections[-1],
-        explorer=explorer(evidence) if include_text else None,
-        command=_call(evidence, include_text),
+        explorer=build_explorer(context) if include_text else None,
+        command=_call(context, include_text),
     )
-
-
-def _some_texts(given: Any, name: str) -> Texts:
-    texts = as_texts(given, name)
-    if not len(texts):
-        raise GlassgramError(f"{name} is empty. Give at least one document.")
-    return texts
-
-
-def _training(model: Model, pair: Any) -> tuple[Texts, Examples]:
-    if not isinstance(pair, tuple | list) or len(pair) != 2:
-        raise GlassgramError("training must be a pair, as in training=(texts, labels).")
-    texts = _some_texts(pair[0], "training[0]")
-    try:
-        return texts, examples_for(model.task, pair[1], len(texts))
-    except GlassgramError as error:
-        raise GlassgramError(f"In training: {error}") from None
 
 
 def _columns(table: Any, n_documents: int) -> dict[str, np.ndarray]:
@@ -112,19 +92,19 @@ def _columns(table: Any, n_documents: int) -> dict[str, np.ndarray]:
 
 
 def _without_quotations(section: Section) -> Section:
-    exhibits = (
+    tables = (
         replace(e, frame=e.frame.drop(columns=list(e.quotations)), quotations=())
-        for e in section.exhibits
+        for e in section.tables
     )
-    return replace(section, exhibits=tuple(exhibits))
+    return replace(section, tables=tuple(tables))
 
 
-def _call(evidence: Evidence, include_text: bool) -> str:
+def _call(context: ReportContext, include_text: bool) -> str:
     given = {
-        "training=(training_texts, training_labels)": evidence.training is not None,
-        "newer=newer_texts": evidence.newer is not None,
-        f"slices=table[{list(evidence.slices)!r}]": bool(evidence.slices),
-        f"target_accuracy={evidence.target_accuracy!r}": True,
+        "training=(training_texts, training_labels)": context.training is not None,
+        "newer=newer_texts": context.newer is not None,
+        f"slices=table[{list(context.slices)!r}]": bool(context.slices),
+        f"target_accuracy={context.target_accuracy!r}": True,
         "include_text=False": not include_text,
     }
     arguments = ["texts", "labels", *(argument for argument, used in given.items() if used)]

@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from jinja2.utils import htmlsafe_json_dumps
 
-from glassgram.diagnostics.evidence import Evidence
-from glassgram.explain.highlight import Highlight
-from glassgram.text.printable import one_line, percent, signed
+from glassgram.display.highlight import Highlight, highlight
+from glassgram.report.content import ReportContext
+from glassgram.text.printable import format_percent, format_signed, one_line
 
 # Each limit holds for the mistakes, and again for the documents that are right.
 _DOCUMENTS = 500
@@ -22,21 +22,21 @@ class Explorer(NamedTuple):
     drawn_from: int
 
 
-def explorer(evidence: Evidence) -> Explorer:
-    """The most confident mistakes in the evidence's sample, then right answers at random."""
-    scores = evidence.scores[evidence.sample]
-    right = evidence.examples.take(evidence.sample).correct(scores)
-    by_confidence = np.argsort(-evidence.model.task.confidence(scores), kind="stable")
-    shuffled = np.random.default_rng(evidence.seed).permutation(len(scores))
-    mistakes = list(_within_budget(evidence, by_confidence[~right[by_confidence]]))
-    others = list(_within_budget(evidence, shuffled[right[shuffled]]))
+def build_explorer(context: ReportContext) -> Explorer:
+    """The most confident mistakes in the sample, then right answers at random."""
+    scores = context.scores[context.sample]
+    right = context.correct[context.sample]
+    by_confidence = np.argsort(-context.task.confidence(scores), kind="stable")
+    shuffled = np.random.default_rng(context.seed).permutation(len(scores))
+    mistakes = list(_within_budget(context, by_confidence[~right[by_confidence]]))
+    others = list(_within_budget(context, shuffled[right[shuffled]]))
     return Explorer(mistakes + others, len(mistakes), len(scores))
 
 
-def _within_budget(evidence: Evidence, positions: np.ndarray) -> Iterator[str]:
+def _within_budget(context: ReportContext, positions: np.ndarray) -> Iterator[str]:
     spent = 0
     for position in positions[:_DOCUMENTS].tolist():
-        record = _record(evidence, position)
+        record = _record(context, position)
         text = htmlsafe_json_dumps(record, ensure_ascii=False, separators=(",", ":"))
         spent += len(text.encode())
         if spent > _BYTES:
@@ -44,24 +44,24 @@ def _within_budget(evidence: Evidence, positions: np.ndarray) -> Iterator[str]:
         yield text
 
 
-def _record(evidence: Evidence, position: int) -> dict[str, Any]:
-    task, one = evidence.model.task, evidence.sample[position : position + 1]
-    scores, examples = evidence.scores[one], evidence.examples.take(one)
-    shown, confidence = evidence.explained[position].highlight, task.confidence(scores).item()
+def _record(context: ReportContext, position: int) -> dict[str, Any]:
+    task, one = context.task, context.sample[position : position + 1]
+    shown = highlight(context.explained.part(slice(position, position + 1)))
+    confidence = task.confidence(context.scores[one]).item()
     cut = f"The first {_SHOWN_CHARACTERS:,} of {len(shown.text):,} characters are shown."
     return {
-        "document": evidence.row_numbers(one).item(),
-        "labels": _names(task.named(examples.labels)[0]),
-        "predictions": _names(task.named(task.decide(scores))[0]),
-        "right": examples.correct(scores).item(),
+        "document": context.row_numbers(one).item(),
+        "labels": _names(task.decode(context.labels[one])[0]),
+        "predictions": _names(task.decode(context.decisions[one])[0]),
+        "right": context.correct[one].item(),
         "confidence": round(confidence, 6),
-        "percent": percent(confidence),
+        "percent": format_percent(confidence),
         "subject": shown.subject,
-        "score": signed(shown.score),
+        "score": format_signed(shown.score),
         "pieces": list(_pieces(shown)),
-        "reasons": [(reason.text, signed(reason.value)) for reason in shown.reasons],
-        "remainder": [(name, signed(value)) for name, value in shown.remainder],
-        "notes": shown.notes + [cut] * (len(shown.text) > _SHOWN_CHARACTERS),
+        "reasons": [(reason.text, format_signed(reason.value)) for reason in shown.reasons],
+        "remainder": [(name, format_signed(value)) for name, value in shown.remainder],
+        "notes": shown.notes + ([cut] if len(shown.text) > _SHOWN_CHARACTERS else []),
     }
 
 
@@ -74,6 +74,6 @@ def _pieces(shown: Highlight) -> Iterator[tuple[Any, ...]]:
     room = _SHOWN_CHARACTERS
     for text, mark in shown.pieces():
         if text and room > 0:
-            look = (signed(mark.value), round(mark.strength, 2)) if mark else ()
+            look = (format_signed(mark.value), round(mark.strength, 2)) if mark else ()
             yield text[:room], *look
         room -= len(text)

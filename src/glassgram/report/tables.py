@@ -1,4 +1,4 @@
-"""An exhibit's figures as a reader sees them in a table."""
+"""Formatting and laying out a table for the page."""
 
 import numbers
 import re
@@ -9,9 +9,9 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from glassgram.diagnostics.evidence import Exhibit
-from glassgram.text.printable import one_line, percent
-from glassgram.text.texts import is_missing
+from glassgram.data.texts import is_missing
+from glassgram.report.content import ReportTable
+from glassgram.text.printable import format_percent, one_line
 
 _CELL_CHARACTERS = 600
 _PROSE_CHARACTERS = 60
@@ -20,14 +20,23 @@ _ROWS, _QUOTED_ROWS, _GROUPED_ROWS, _ROWS_A_GROUP = 10, 4, 20, 4
 _FEWEST_FOLDED = 4
 _FORMATS: dict[str, Callable[[float], str]] = {
     "percent": lambda value: f"{value:.1%}",
-    "probability": percent,
+    "probability": format_percent,
     "points": lambda value: f"{100 * value:+.1f} pts",
     "signed": lambda value: f"{value:+.2f}",
     "count": lambda value: f"{value:,.0f}",
     "number": lambda value: f"{value:,.0f}" if abs(value) >= 1000 else f"{value:.3g}",
 }
+# A column's name gives its format. Otherwise whole numbers are counts, and fractions are shares.
+_COLUMN_FORMATS = {
+    **dict.fromkeys(("label", "prediction", "disputed", "majority_class", "row"), ""),
+    **dict.fromkeys(("confidence", "sureness"), "probability"),
+    **dict.fromkeys(("contribution", "weight", "drift_words.shift"), "signed"),
+    **dict.fromkeys(("p_value", "importance", "largest_error", "response_std"), "number"),
+    **dict.fromkeys(("local_auc", "global_auc", "comprehensiveness", "sufficiency"), "number"),
+    "drift.shift": "points",
+}
 _ACRONYMS = {"f1": "F1", "auc": "AUC", "sha256": "SHA-256"}
-# The column that is also drawn as a bar, by exhibit.
+# The column that is also drawn as a bar, by table.
 _BARS = {"per_class": "f1", "confusions": "share", "slices": "accuracy"}
 
 
@@ -38,50 +47,50 @@ class Column(NamedTuple):
     bars: list[float] | None = None  # From 0 to 1.
 
 
-class Table(NamedTuple):
+class TableLayout(NamedTuple):
     columns: list[Column]
     below: list[Column]  # Too long for cells, so each is a line under its row.
     flagged: list[bool]  # One a row.
     folded: list[bool]
 
 
-class Tile(NamedTuple):
+class Headline(NamedTuple):
     measure: str
     value: str
     detail: str
 
 
-def table(exhibit: Exhibit) -> Table:
-    if exhibit.name == "per_class":  # Weakest first, so that folding hides no bad news.
-        exhibit = replace(exhibit, frame=exhibit.frame.sort_values("f1", kind="stable"))
-    frame = exhibit.frame
-    columns = {name: _column(exhibit, name) for name in frame}
+def lay_out(table: ReportTable) -> TableLayout:
+    if table.name == "per_class":  # Weakest first, so that folding hides no bad news.
+        table = replace(table, frame=table.frame.sort_values("f1", kind="stable"))
+    frame = table.frame
+    columns = {name: _column(table, name) for name in frame}
     for low in [name for name in columns if name.split("_")[-1] == "low"]:
         if high := columns.pop(low.removesuffix("low") + "high", None):
             cells = list(map(_interval, columns[low].cells, high.cells))
             columns[low] = Column("Interval", "figure interval", cells)
-    below = [columns.pop(name) for name in exhibit.quotations if "text" in exhibit.quotations]
+    below = [columns.pop(name) for name in table.quotations if "text" in table.quotations]
     flagged = frame["weak"].to_numpy(bool) if "weak" in frame else np.zeros(len(frame), bool)
-    folded = ~(_shown(exhibit, _QUOTED_ROWS if below else _ROWS) | flagged)
+    folded = ~(_unfolded_rows(table, _QUOTED_ROWS if below else _ROWS) | flagged)
     folded &= folded.sum() >= _FEWEST_FOLDED
-    return Table(list(columns.values()), below, flagged.tolist(), folded.tolist())
+    return TableLayout(list(columns.values()), below, flagged.tolist(), folded.tolist())
 
 
-def _shown(exhibit: Exhibit, most: int) -> np.ndarray:
-    if exhibit.name != "top_reasons":
-        return np.arange(len(exhibit.frame)) < most
+def _unfolded_rows(table: ReportTable, most: int) -> np.ndarray:
+    if table.name != "top_reasons":
+        return np.arange(len(table.frame)) < most
     # A few rows of many classes say more than all the rows of the first.
-    groups = exhibit.frame.groupby("label", sort=False)
+    groups = table.frame.groupby("label", sort=False)
     leading = groups.cumcount().to_numpy() < min(_ROWS_A_GROUP, -(-_GROUPED_ROWS // len(groups)))
     return np.asarray(leading & (leading.cumsum() <= _GROUPED_ROWS))
 
 
-def tiles(tables: dict[str, pd.DataFrame]) -> list[Tile]:
+def headlines(tables: dict[str, pd.DataFrame]) -> list[Headline]:
     """The headline figures."""
 
-    def measured(name: str, value: float, low: float, high: float) -> Tile:
+    def measured(name: str, value: float, low: float, high: float) -> Headline:
         interval = _interval(cell(low, "percent"), cell(high, "percent"))
-        return Tile(name, cell(value, "percent"), interval and f"95% interval {interval}")
+        return Headline(name, cell(value, "percent"), interval and f"95% interval {interval}")
 
     overall = tables["overall"].dropna(subset="value").itertuples()
     shown = [measured(heading(row.measure), row.value, row.low, row.high) for row in overall]
@@ -90,7 +99,7 @@ def tiles(tables: dict[str, pd.DataFrame]) -> list[Tile]:
         shown.append(measured("TF-IDF's accuracy", *rival[["accuracy", "low", "high"]]))
     route = tables["routing"].iloc[0]
     detail = f"at {cell(route['target'], 'percent')} accuracy or more"
-    return [*shown, Tile("Decided without review", cell(route["coverage"], "percent"), detail)]
+    return [*shown, Headline("Decided without review", cell(route["coverage"], "percent"), detail)]
 
 
 def heading(name: str) -> str:
@@ -108,20 +117,15 @@ def cell(value: Any, form: str | None = None) -> str:
     return one_line(value, _CELL_CHARACTERS)
 
 
-def _column(exhibit: Exhibit, name: str) -> Column:
-    values = exhibit.frame[name]
-    form: str | None = exhibit.formats.get(name)
-    if values.dtype == bool and name not in ("label", "prediction"):
-        return Column(
-            heading(name), "name", ["yes" if value else "no" for value in values.tolist()]
-        )
-    if name == "row":
-        return Column("Row", "name", list(map(cell, values.tolist())))
-    form = "probability" if name in ("confidence", "sureness") else form
-    form = form or ("number" if values.dtype.kind == "f" else None)
+def _column(table: ReportTable, name: str) -> Column:
+    values = table.frame[name]
+    usual = {"i": "count", "u": "count", "f": "percent"}.get(values.dtype.kind)
+    form = _COLUMN_FORMATS.get(f"{table.name}.{name}", _COLUMN_FORMATS.get(name, usual))
+    if values.dtype == bool and form is None:
+        return Column(heading(name), "name", ["yes" if value else "no" for value in values])
     cells = [cell(value, form) for value in values.tolist()]
-    if form or values.dtype.kind in "iu":
-        bars = values.fillna(0).clip(0, 1).tolist() if _BARS.get(exhibit.name) == name else None
+    if form:
+        bars = values.fillna(0).clip(0, 1).tolist() if _BARS.get(table.name) == name else None
         return Column(heading(name), "figure", cells, bars)
     long = any(len(one) > _PROSE_CHARACTERS or _UNBREAKABLE.search(one) for one in cells)
     return Column(heading(name), "prose" if long else "name", cells)

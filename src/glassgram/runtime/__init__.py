@@ -1,1 +1,1 @@
-"""What the rest stands on: compiling, vector arithmetic, threads and whole-file writes."""
+"""JIT compilation, SIMD, matrix products, threads and atomic writes."""

@@ -1,4 +1,4 @@
-"""Files that appear whole or not at all."""
+"""Atomic writes: a file appears whole or not at all."""
 
 import errno
 import os
@@ -31,7 +31,7 @@ def check_writable(path: PathLike) -> Path:
 
 
 @contextmanager
-def whole_file(path: PathLike) -> Iterator[BinaryIO]:
+def atomic_write(path: PathLike) -> Iterator[BinaryIO]:
     """Write to a hidden neighbour of `path`, which takes its place only if all went well."""
     target = check_writable(path)
     special = target.exists() and not target.is_file()  # A device or a pipe is not replaced.

@@ -1,4 +1,4 @@
-"""The decorators that turn plain loops into kernels."""
+"""Numba decorators, with a fault-tolerant on-disk cache."""
 
 from collections.abc import Callable
 from contextlib import suppress
@@ -30,7 +30,7 @@ class _OptionalCache(FunctionCache):
             super().save_overload(signature, compiled)
 
 
-def _compiled(function: Function, **options: Any) -> Function:
+def _compile(function: Function, **options: Any) -> Function:
     options.update(nogil=True, error_model="numpy", no_cfunc_wrapper=True)
     dispatcher = numba.njit(**options)(function)
     with suppress(RuntimeError):  # Neither the package nor HOME is writable.
@@ -40,12 +40,12 @@ def _compiled(function: Function, **options: Any) -> Function:
 
 def kernel(function: Function) -> Function:
     """Compile on first use. The kernel releases the GIL and checks no bounds."""
-    return _compiled(function)
+    return _compile(function)
 
 
 def summing_kernel(function: Function) -> Function:
     """A kernel whose sums may be vectorised. Their order is still fixed, at compile time."""
-    return _compiled(function, fastmath={"reassoc", "contract"})
+    return _compile(function, fastmath={"reassoc", "contract"})
 
 
 def inlined(function: Function) -> Function:

@@ -7,21 +7,21 @@ bits in different batches. Here a row's product depends on that row alone.
 import numpy as np
 
 from glassgram.runtime.jit import kernel, summing_kernel
-from glassgram.runtime.lanes import LANES, aligned_zeros, load, multiply_add, padded, splat, store
+from glassgram.runtime.simd import LANES, aligned_zeros, load, multiply_add, round_up, splat, store
 
 _ROW_BLOCK = 48
 
 
-def panels_of(weights: np.ndarray) -> np.ndarray:
+def pack_panels(weights: np.ndarray) -> np.ndarray:
     """`weights` (outputs × inputs) laid out for `multiply_rows`: panels × inputs × LANES."""
-    panels = aligned_zeros(padded(len(weights)) // LANES, weights.shape[1], LANES)
+    panels = aligned_zeros(round_up(len(weights)) // LANES, weights.shape[1], LANES)
     fill_panels(np.ascontiguousarray(weights, np.float32), panels)
     return panels
 
 
 @kernel
 def fill_panels(weights: np.ndarray, panels: np.ndarray) -> None:
-    """Write `weights` into panels made by `panels_of`. Inputs past the panels' are left out."""
+    """Write `weights` into panels made by `pack_panels`. Inputs past the panels' are left out."""
     for panel in range(len(panels)):
         first = panel * LANES
         for k in range(panels.shape[1]):

@@ -1,7 +1,7 @@
 """Threads for kernels. They live for one call, so a fork never inherits a half-held pool."""
 
+import functools
 import numbers
-import os
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
@@ -14,35 +14,43 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 
-def thread_count(n_jobs: int | None) -> int:
-    """scikit-learn's meaning of `n_jobs`: None is one thread, -1 all cores, -2 all but one."""
-    if n_jobs is None:
-        return 1
-    if not isinstance(n_jobs, numbers.Integral) or n_jobs == 0:
+def check_jobs(n_jobs: Any) -> int:
+    """`n_jobs` as scikit-learn means it: None is one thread, -1 all cores, -2 all but one."""
+    if not isinstance(n_jobs, numbers.Integral | None) or n_jobs == 0:
         raise GlassgramError(f"n_jobs must be a number of threads, or -1 for all, not {n_jobs!r}.")
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    return int(n_jobs) if n_jobs > 0 else max(1, (cores or 1) + 1 + int(n_jobs))
+    return 1 if n_jobs is None else int(n_jobs)
+
+
+@functools.cache
+def thread_count(threads: int) -> int:
+    """Resolve a negative count, within any container quota. Only work that can be shared asks,
+    which spares a small job the import of joblib."""
+    if threads > 0:
+        return threads
+    from joblib import cpu_count
+
+    return max(1, int(cpu_count()) + 1 + threads)
 
 
 def in_parallel(
     function: Callable[[Item], Result], items: Sequence[Item], threads: int
 ) -> list[Result]:
     """`[function(item) for item in items]` on several threads."""
-    if threads == 1 or len(items) < 2:
+    if len(items) < 2 or thread_count(threads) == 1:
         return [function(item) for item in items]
-    pool = ThreadPoolExecutor(min(threads, len(items)))
+    pool = ThreadPoolExecutor(min(thread_count(threads), len(items)))
     try:
         return list(pool.map(function, items))
     finally:
         pool.shutdown(cancel_futures=True)
 
 
-class Team:
+class ThreadPool:
     """Threads kept for a run of many short steps. The calling thread is one of them."""
 
     def __init__(self, size: int) -> None:
-        self.size = size
-        self._pool = ThreadPoolExecutor(size - 1) if size > 1 else None
+        self.size = thread_count(size)
+        self._pool = ThreadPoolExecutor(self.size - 1) if self.size > 1 else None
 
     def run(self, *tasks: Callable[[], Any]) -> list[Any]:
         """Run independent tasks and return their results."""
@@ -56,7 +64,7 @@ class Team:
         cuts = [count * i // self.size for i in range(self.size + 1)]
         self.run(*(partial(work, slice(*ends)) for ends in pairwise(cuts)))
 
-    def __enter__(self) -> "Team":
+    def __enter__(self) -> "ThreadPool":
         return self
 
     def __exit__(self, *error: object) -> None:

@@ -1,13 +1,13 @@
-"""A model's way of reading text: tokens, then their rows in the word vectors."""
+"""Encoding: from texts to tokens, then to their rows in the word vectors."""
 
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
+from glassgram.data.texts import Texts
 from glassgram.runtime.threads import in_parallel
 from glassgram.text.ignored import NOTHING, Ignored
-from glassgram.text.texts import Texts
 from glassgram.text.tokeniser import Tokens
 from glassgram.text.vocabulary import Vocabulary
 
@@ -41,10 +41,10 @@ class Encoder:
             lambda block: self.encode(texts.part(block))[1], texts.blocks(), threads
         )
         rows = np.concatenate([part.rows for part in parts])
-        return Corpus(rows, joined_offsets([part.offsets for part in parts]))
+        return Corpus(rows, concatenate_offsets([part.offsets for part in parts]))
 
 
-def joined_offsets(parts: list[np.ndarray]) -> np.ndarray:
+def concatenate_offsets(parts: list[np.ndarray]) -> np.ndarray:
     """The offsets of several runs of documents laid end to end."""
     if len(parts) == 1:
         return parts[0]

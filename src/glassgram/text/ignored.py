@@ -1,4 +1,4 @@
-"""Words and patterns that a model reads past, as if they were not in the text."""
+"""Stop words and patterns: tokens that are dropped before the model sees a text."""
 
 import functools
 import re
@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
+from glassgram.data.texts import Texts
 from glassgram.errors import GlassgramError
-from glassgram.text.texts import Texts
 from glassgram.text.tokeniser import Tokens, tokenise
 
 PATTERN_PREFIX = "re:"
@@ -50,8 +50,7 @@ class Ignored:
                 m.span() for p in self._patterns for m in p.finditer(text) if m.end() > m.start()
             ]
             if found:
-                data = texts.data[texts.offsets[document] : texts.offsets[document + 1]]
-                spans = np.append(np.flatnonzero(data & 0xC0 != 0x80), len(data))[found]
+                spans = texts.character_offsets(document)[found]
                 own = slice(*tokens.offsets[document : document + 2])
                 lows = np.searchsorted(tokens.ends[own], spans[:, 0], "right")
                 highs = np.searchsorted(tokens.starts[own], spans[:, 1])
@@ -86,7 +85,7 @@ def occurrences(tokens: Tokens, phrases: list[np.ndarray]) -> Iterator[tuple[int
     )
     for number in np.flatnonzero(highs > lows).tolist():
         firsts, phrase = candidates[lows[number] : highs[number]], phrases[number]
-        ends = tokens.offsets[np.searchsorted(tokens.offsets, firsts, "right")]
+        ends = tokens.offsets[tokens.documents(firsts) + 1]
         positions = firsts[firsts + len(phrase) <= ends, None] + np.arange(len(phrase))
         yield number, positions[(tokens.keys[positions] == phrase).all(axis=1)]
 
@@ -94,7 +93,7 @@ def occurrences(tokens: Tokens, phrases: list[np.ndarray]) -> Iterator[tuple[int
 def as_entry(pattern: re.Pattern[str]) -> str:
     """A compiled pattern as a string, its flags included."""
     flags = "".join(letter for letter in "aimsx" if pattern.flags & getattr(re, letter.upper()))
-    return f"{PATTERN_PREFIX}{f'(?{flags})' * bool(flags)}{pattern.pattern}"
+    return PATTERN_PREFIX + (f"(?{flags})" if flags else "") + pattern.pattern
 
 
 def _entry(item: Any, name: str) -> str:

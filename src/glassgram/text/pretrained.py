@@ -13,9 +13,9 @@ from pathlib import Path
 import numpy as np
 
 from glassgram import limits
+from glassgram.data.texts import Texts
 from glassgram.errors import GlassgramError
 from glassgram.text.hub import FILES, hub_folder
-from glassgram.text.texts import Texts
 from glassgram.text.tokeniser import spelling, word_keys
 from glassgram.text.vocabulary import Vocabulary
 

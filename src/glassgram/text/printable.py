@@ -1,4 +1,4 @@
-"""Text and numbers as a reader sees them."""
+"""Sanitising text and formatting numbers for display."""
 
 import re
 
@@ -17,16 +17,16 @@ def one_line(text: object, most: int = 120) -> str:
     return line if len(line) <= most else line[: most - 1] + "…"
 
 
-def signed(value: float) -> str:
+def format_signed(value: float) -> str:
     return f"{value:+.2f}".replace("-", "−")
 
 
-def percent(probability: float) -> str:
+def format_percent(probability: float) -> str:
     """Never rounded to certainty."""
-    return (
-        ">99.9%"
-        if probability > 0.999
-        else "<0.1%"
-        if probability < 0.001
-        else f"{probability:.1%}"
-    )
+    if probability > 0.999:
+        return ">99.9%"
+    return "<0.1%" if probability < 0.001 else f"{probability:.1%}"
+
+
+def format_count(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"

@@ -12,7 +12,10 @@ from typing import NamedTuple
 import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
 
+from glassgram.data.duplicates import minhash
+from glassgram.data.texts import Texts
 from glassgram.runtime.jit import inlined, kernel
+from glassgram.runtime.threads import in_parallel
 from glassgram.text.characters import (
     APOSTROPHE,
     FLAG,
@@ -26,7 +29,6 @@ from glassgram.text.characters import (
     characters,
     fold,
 )
-from glassgram.text.texts import Texts
 
 TOKENISER_VERSION = 1
 
@@ -50,6 +52,16 @@ class Tokens(NamedTuple):
     offsets: np.ndarray
     truncated: np.ndarray  # For each document: whether `max_tokens` cut it.
 
+    def documents(self, positions: np.ndarray) -> np.ndarray:
+        """The document of each token position."""
+        return np.searchsorted(self.offsets, positions, "right") - 1
+
+    def quote(self, texts: Texts, firsts: np.ndarray, lasts: np.ndarray) -> list[str]:
+        """The text from each first token to its last."""
+        base = texts.offsets[self.documents(firsts)]
+        starts, ends = (base + self.starts[firsts]).tolist(), (base + self.ends[lasts]).tolist()
+        return list(map(texts.decode, starts, ends))
+
 
 def tokenise(texts: Texts, max_tokens: int | None = None) -> Tokens:
     room = int(texts.offsets[-1] - texts.offsets[0])
@@ -64,6 +76,16 @@ def tokenise(texts: Texts, max_tokens: int | None = None) -> Tokens:
     return Tokens(keys[:count], starts[:count], ends[:count], kinds[:count], offsets, truncated)
 
 
+def signatures(texts: Texts, threads: int) -> np.ndarray:
+    """The MinHash signature of each document's tokens."""
+
+    def sign(block: slice) -> np.ndarray:
+        tokens = tokenise(texts.part(block))
+        return minhash(tokens.keys, tokens.offsets)
+
+    return np.concatenate(in_parallel(sign, texts.blocks(), threads))
+
+
 def word_keys(words: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
     """The positions of those `words` that are exactly one token, and their keys."""
     tokens = tokenise(Texts.of(words))
@@ -73,11 +95,11 @@ def word_keys(words: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
 
 def spelling(token: str) -> str:
     """The readable form of a token's key, as the vocabulary lists it."""
-    folded = token.lower() if token.isascii() else _undotted("".join(map(fold, token)))
+    folded = token.lower() if token.isascii() else _strip_dots("".join(map(fold, token)))
     return unicodedata.normalize("NFC", _LONG_NUMBERS.sub("0" * _LONG_NUMBER, folded))
 
 
-def _undotted(folded: str) -> str:
+def _strip_dots(folded: str) -> str:
     """Without any dot above that stands on an i."""
     kept, base = [], ""
     for char in folded:

@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from glassgram.data.texts import Texts
 from glassgram.errors import GlassgramError
 from glassgram.text.characters import UNSPACED
 from glassgram.text.pretrained import Pretrained
-from glassgram.text.texts import Texts
 from glassgram.text.tokeniser import tokenise
 from glassgram.text.vocabulary import MIN_DOCUMENTS, Vocabulary
 
@@ -28,7 +28,7 @@ class WordVectors:
     n_frequent: int
 
 
-def starting_vectors(
+def initial_vectors(
     frequent: Vocabulary, pretrained: Pretrained | None, dimension: int, rng: np.random.Generator
 ) -> WordVectors:
     if pretrained is None:
@@ -81,10 +81,10 @@ def _with_pretrained(
     words = Texts.of([*frequent.words, *known.words.take(others)])
     raw = np.concatenate([np.zeros((1, own.shape[1]), "f4"), own, pretrained.vectors[others]])
     vocabulary = Vocabulary(words, np.concatenate([frequent.keys, known.keys[others]]))
-    return vocabulary, _standardised(raw, pretrained.vectors, dimension)
+    return vocabulary, _standardise(raw, pretrained.vectors, dimension)
 
 
-def _standardised(raw: np.ndarray, reference: np.ndarray, dimension: int) -> np.ndarray:
+def _standardise(raw: np.ndarray, reference: np.ndarray, dimension: int) -> np.ndarray:
     """Centre, scale to unit length, keep the leading principal components, and scale to a mean
     variance of 1. Every statistic comes from `reference`, none from the training text."""
     from threadpoolctl import threadpool_limits

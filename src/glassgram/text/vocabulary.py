@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from glassgram.data.texts import Texts
 from glassgram.runtime.jit import inlined, kernel
 from glassgram.runtime.threads import in_parallel
 from glassgram.text.ignored import NOTHING, Ignored
-from glassgram.text.texts import Texts
 from glassgram.text.tokeniser import spelling
 
 # A rarer word may be a customer's name, and could not be learned anyway.
@@ -55,7 +55,7 @@ def frequent_words(
         counts = np.zeros(len(firsts) + 1, np.int32)
         _count_documents(firsts, tokens.offsets, counts, np.zeros_like(counts))
         found = np.flatnonzero(counts[1:])
-        base = part.offsets[np.searchsorted(tokens.offsets, found, "right") - 1]
+        base = part.offsets[tokens.documents(found)]
         spans = base + tokens.starts[found], base + tokens.ends[found]
         return tokens.keys[found], counts[found + 1], *spans
 

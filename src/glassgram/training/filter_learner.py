@@ -1,4 +1,4 @@
-"""The filter bank while it is being trained."""
+"""The filter bank's forward pass, backward pass and optimiser steps."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -7,15 +7,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from glassgram.model.filters import FilterBank, Layout, Pooled
-from glassgram.runtime.lanes import aligned_zeros, padded, widened
-from glassgram.runtime.matmul import fill_panels, multiply_rows, panels_of
-from glassgram.runtime.threads import Team
+from glassgram.model.features.backward import table_gradient
+from glassgram.model.features.filters import FilterBank, Layout, Pooled
+from glassgram.runtime.matmul import fill_panels, multiply_rows, pack_panels
+from glassgram.runtime.simd import aligned_zeros, pad_columns, round_up
+from glassgram.runtime.threads import ThreadPool
 from glassgram.text.encoder import Corpus
 from glassgram.training.batches import Batch
 from glassgram.training.optimisers import AdamW, RowAdagrad, RowAdam
 from glassgram.training.recipe import Recipe
-from glassgram.training.sparse import table_gradient
 
 
 class FilterGradients(NamedTuple):
@@ -27,17 +27,19 @@ class FilterGradients(NamedTuple):
 class FilterLearner:
     """Threads share out whole rows or documents, so their number changes no bit of the result."""
 
-    def __init__(self, start: FilterBank, n_tuned: int, recipe: Recipe, team: Team) -> None:
+    def __init__(
+        self, start: FilterBank, n_tuned: int, recipe: Recipe, threads: ThreadPool
+    ) -> None:
         """Rows 1 to `n_tuned` of the word vectors are trained, and the rest stay as they are."""
-        self.layout, self.team, self.tuned = start.layout, team, n_tuned > 0
+        self.layout, self.threads, self.tuned = start.layout, threads, n_tuned > 0
         self.dimension = start.vectors.shape[1]
         # The added columns get no gradient, so they stay 0.
-        self.vectors, self.weights = widened(start.vectors), widened(start.weights)
+        self.vectors, self.weights = pad_columns(start.vectors), pad_columns(start.weights)
         self.biases = start.biases.copy()
-        self._panels = panels_of(start.weights)
+        self._panels = pack_panels(start.weights)
         self._numbers = np.arange(max(len(self.vectors), len(self.weights)))
         # Sized for a batch that uses every word; memory that is never touched costs nothing.
-        self._table = aligned_zeros(len(self.vectors), padded(self.layout.n_slots))
+        self._table = aligned_zeros(len(self.vectors), round_up(self.layout.n_slots))
         self._vector_gradient = aligned_zeros(*self.vectors.shape)
         self._weight_gradient = aligned_zeros(*self.weights.shape)
         self._weight_steps = RowAdam(self.weights, recipe.filter_rate)
@@ -57,8 +59,8 @@ class FilterLearner:
             out = Pooled(pooled.activations[share], pooled.windows[share])
             self.layout.pool(self._table, self.biases, part, out)
 
-        self.team.share(tabulate, len(batch.words))
-        self.team.share(pool, len(offsets) - 1)
+        self.threads.share(tabulate, len(batch.words))
+        self.threads.share(pool, len(offsets) - 1)
         return pooled
 
     def backward(self, batch: Batch, pooled: Pooled, gradient: np.ndarray) -> FilterGradients:
@@ -68,34 +70,34 @@ class FilterLearner:
         for_weights = partial(by_slot.times, self.vectors, batch.words, self._weight_gradient)
 
         def for_vectors() -> np.ndarray:
-            by_word = by_slot.transposed(len(batch.words))
+            by_word = by_slot.transpose(len(batch.words))
             return by_word.times(self.weights, self._numbers, self._vector_gradient)
 
         vectors, weights = (
-            self.team.run(for_vectors, for_weights) if self.tuned else (None, for_weights())
+            self.threads.run(for_vectors, for_weights) if self.tuned else (None, for_weights())
         )
         return FilterGradients(weights, gradient.sum(axis=0), vectors)
 
     @contextmanager
-    def nudged(self, batch: Batch, direction: np.ndarray, length: float) -> Iterator[None]:
-        """For a while, move the batch's word vectors by `length` in all, along `direction`."""
+    def perturb(self, batch: Batch, direction: np.ndarray, length: float) -> Iterator[None]:
+        """Temporarily move the batch's word vectors by `length` in all, along `direction`."""
         before, norm = self.vectors[batch.words], np.sqrt(np.square(direction).sum())
         self.vectors[batch.words] = before + direction * np.float32(length / (norm + 1e-20))
         yield
         self.vectors[batch.words] = before
 
-    def step(self, batch: Batch, gradients: FilterGradients, pace: float) -> None:
+    def step(self, batch: Batch, gradients: FilterGradients, lr_factor: float) -> None:
         def move_filters() -> None:
-            self._bias_steps.step(gradients.biases, pace)
-            self._weight_steps.step(gradients.weights, pace)
+            self._bias_steps.step(gradients.biases, lr_factor)
+            self._weight_steps.step(gradients.weights, lr_factor)
             fill_panels(self.weights, self._panels)
 
         if gradients.vectors is None:
             move_filters()
         else:
-            move_words = partial(self._word_steps.step, batch.words, gradients.vectors, pace)
+            move_words = partial(self._word_steps.step, batch.words, gradients.vectors, lr_factor)
             # In the order of `backward`, so that each gradient is still in its own core's cache.
-            self.team.run(move_words, move_filters)
+            self.threads.run(move_words, move_filters)
 
     def bank(self) -> FilterBank:
         vectors, weights = (a[:, : self.dimension].copy() for a in (self.vectors, self.weights))

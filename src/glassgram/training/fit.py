@@ -1,80 +1,68 @@
 """One fit, from start to finish."""
 
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
-from glassgram.model.heads import NetworkHead
+from glassgram.model.metadata import HeldOutMetrics
 from glassgram.model.model import Model
-from glassgram.model.task import Task
-from glassgram.runtime.threads import Team
-from glassgram.training.calibration import calibration
+from glassgram.model.tasks import Task
+from glassgram.runtime.threads import ThreadPool
+from glassgram.training.calibration import fit_calibration
 from glassgram.training.job import Job
-from glassgram.training.recipe import FEW_DOCUMENTS, RECIPE, Recipe
-from glassgram.training.thresholds import best_thresholds
+from glassgram.training.recipe import FEW_DOCUMENTS
 from glassgram.training.trainer import Trainer
 
 
-class Verdict(NamedTuple):
-    """What the held-out rows say of a head that has not seen them."""
+class Calibration(NamedTuple):
+    """Fitted on the held-out rows, for a model that has not seen them."""
 
     scale: float
     shift: np.ndarray | float
     task: Task  # With its thresholds, if it is multi-label.
-    record: dict[str, Any]
+    metrics: HeldOutMetrics | None = None
 
 
-def fit(job: Job, recipe: Recipe = RECIPE) -> Model:
+def fit(job: Job) -> Model:
     """Train, calibrate on the held-out rows, then learn from those too."""
-    with Team(job.settings.threads) as team:
-        trainer = Trainer(job, recipe, team)
-        trainer.train()
-        verdict = judged(*trainer.model(), job)
+    with ThreadPool(job.settings.threads) as threads:
+        trainer = Trainer(job, threads)
+        calibration = calibrate(trainer.train().model(), job)
         if len(job.held_out) and len(job.texts) < FEW_DOCUMENTS:  # Each row counts: start again.
             rng = np.random.default_rng(job.settings.seed)
-            everything = replace(job, training=np.arange(len(job.texts)), rng=rng)
-            trainer = Trainer(everything, recipe, team)
+            trainer = Trainer(replace(job, training=np.arange(len(job.texts)), rng=rng), threads)
             trainer.train()
         elif len(job.held_out):
-            trainer.take_in_held_out()
-    return finished(*trainer.model(), job, verdict)
+            trainer.train_on_held_out()
+    return build_model(trainer.model(), job, calibration)
 
 
-def trained(job: Job) -> tuple[Model, NetworkHead]:
-    """A model that is not calibrated and has not seen the held-out rows, and its head."""
-    with Team(job.settings.threads) as team:
-        trainer = Trainer(job, RECIPE, team)
-        trainer.train()
-    return trainer.model()
+def train(job: Job) -> Model:
+    """A model that is not calibrated and has not seen the held-out rows."""
+    with ThreadPool(job.settings.threads) as threads:
+        return Trainer(job, threads).train().model()
 
 
-def judged(model: Model, head: NetworkHead, job: Job) -> Verdict:
-    """For `model`'s filters under `head`."""
-    task, held_out = job.examples.task, job.examples.take(job.held_out)
+def calibrate(model: Model, job: Job) -> Calibration:
+    task, held_out = job.task, job.examples.take(job.held_out)
     if not len(held_out):
-        return Verdict(1.0, 0.0, task, {})
-    scores = head.scores(model.activations(job.texts.take(job.held_out), job.settings.threads))
-    scale, shift = calibration(scores, held_out)
-    figures = {"documents": len(held_out), "accuracy": held_out.accuracy(scores)}
+        return Calibration(1.0, 0.0, task)
+    scores = model.scores(job.texts.take(job.held_out), job.settings.threads)
+    scale, shift = fit_calibration(task, scores, held_out)
+    f1 = []
     if task.multilabel:
         scores = scale * scores + shift
-        chosen = best_thresholds(task.probabilities(scores), held_out.labels, held_out.weights)
-        task = replace(task, thresholds=chosen)
-        figures |= replace(held_out, task=task).figures(scores)
-    return Verdict(scale, shift, task, {"held_out": figures})
+        task = task.tune(scores, held_out)
+        f1 = [task.f1(scores, held_out.labels, average) for average in ("micro", "macro")]
+    metrics = HeldOutMetrics(len(held_out), task.accuracy(scores, held_out.labels), *f1)
+    return Calibration(scale, shift, task, metrics)
 
 
-def finished(model: Model, head: NetworkHead, job: Job, verdict: Verdict) -> Model:
-    """`model`'s filters under `head`, calibrated. Logits are centred, so that a class's score means
-    its lead over the average class."""
-    head, threads = head.rescaled(verdict.scale, verdict.shift), job.settings.threads
-    sums = model.read(job.texts, lambda read: read.activations.sum(axis=0, dtype=float), threads)
-    record = {key: value for key, value in model.record.items() if key != "held_out"}
-    return replace(
-        model,
-        head=head.centred() if verdict.task.exclusive else head,
-        task=verdict.task,
-        mean_activations=np.sum(sums, axis=0) / len(job.texts),
-        record=record | verdict.record,
+def build_model(model: Model, job: Job, calibration: Calibration) -> Model:
+    """Fold the calibration into the head, and add the training documents' mean activations."""
+    head = model.head.rescale(calibration.scale, calibration.shift)
+    model = replace(model, task=calibration.task).with_head(head)
+    return model.with_background(job.texts, job.settings.threads).with_metadata(
+        held_out=calibration.metrics
     )

@@ -1,17 +1,18 @@
-"""The head while it is being trained."""
+"""The head's gradients, penalties and optimiser steps."""
 
 from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
+from glassgram.data.examples import Examples
 from glassgram.model.heads import Layer, NetworkHead
+from glassgram.model.tasks import Task
 from glassgram.runtime.matmul import dense
-from glassgram.training.examples import Examples
-from glassgram.training.losses import cross_entropy_gradient
 from glassgram.training.optimisers import AdamW
 from glassgram.training.penalty import NO_PENALTY, Penalty
-from glassgram.training.recipe import Recipe
+from glassgram.training.recipe import HEAD_RECIPE, Recipe
+from glassgram.training.schedule import schedule
 
 
 class HeadGradients(NamedTuple):
@@ -21,19 +22,23 @@ class HeadGradients(NamedTuple):
 
 class HeadLearner:
     def __init__(
-        self, start: NetworkHead, recipe: Recipe, penalty: Penalty = NO_PENALTY, ramp: int = 0
+        self,
+        task: Task,
+        start: NetworkHead,
+        recipe: Recipe,
+        penalty: Penalty = NO_PENALTY,
+        ramp: int = 0,
     ) -> None:
         """The penalty grows to its full strength over the first `ramp` steps: fresh filters carry
         so little signal that it would switch every unit off for good."""
         self.recipe, self._penalty, self._ramp, self._taken = recipe, penalty, ramp, 0
-        self.head = _copied(start)
+        # The optimisers update these in place, so they must be in C order.
+        layers = (Layer(weights.copy(), biases.copy()) for weights, biases in start.layers)
+        self.task, self.head = task, NetworkHead(tuple(layers))
         self._steps = [
             (AdamW(weights, recipe.head_rate, recipe.decay), AdamW(biases, recipe.head_rate))
             for weights, biases in self.head.layers
         ]
-
-    def snapshot(self) -> NetworkHead:
-        return _copied(self.head)
 
     @property
     def progress(self) -> float:
@@ -47,10 +52,8 @@ class HeadLearner:
     def gradients(self, activations: np.ndarray, examples: Examples) -> HeadGradients:
         """Of the batch's mean weighted loss, with smoothed labels, plus the smooth penalties."""
         values = self.head.forward(activations)
-        targets = examples.targets(self.recipe.smoothing)
-        slope = cross_entropy_gradient(
-            values[-1], targets, examples.weights, examples.task.exclusive
-        )
+        targets = self.task.targets(examples, self.recipe.smoothing)
+        slope = self.task.gradient(values[-1], targets, examples.weights)
         at_activations, *at_outputs = self.head.backward(values, slope)
         pairs = zip(at_outputs, values, strict=False)
         layers = [Layer(dense(out.T, given.T), out.sum(axis=0)) for out, given in pairs]
@@ -58,18 +61,15 @@ class HeadLearner:
             if l2 := self._penalty_on(depth).l2:
                 layers[depth].weights[:] += 2 * l2 * layer.weights
         if self._penalty.activations:
-            at_activations += self._shortening(values, examples, layers)
+            at_activations += self._contribution_penalty(values, layers)
         return HeadGradients(at_activations, layers)
 
-    def _shortening(
-        self, values: list[np.ndarray], examples: Examples, layers: list[Layer]
-    ) -> np.ndarray:
+    def _contribution_penalty(self, values: list[np.ndarray], layers: list[Layer]) -> np.ndarray:
         """The penalty on contributions to each document's top class. Adds its gradient to `layers`,
         and returns that at θ. Within a region w is a product of the layers' weights, so this is a
         backward pass through the head without its biases."""
-        task, theta = examples.task, values[0]
-        direction = task.direction(task.top(values[-1]))
-        direction -= task.exclusive / task.n_outputs
+        task, theta = self.task, values[0]
+        direction = task.centre(task.direction(task.top(values[-1])), axis=1)
         weights, *at_outputs = self.head.backward(values, direction)
         slope = np.sign(weights) * (self.progress**3 * self._penalty.activations / len(theta))
         signal = slope * theta
@@ -78,17 +78,11 @@ class HeadLearner:
             signal = dense(signal, layer.weights) * (values[depth + 1] > 0)
         return np.asarray(slope * weights)
 
-    def step(self, gradients: HeadGradients, pace: float) -> None:
+    def step(self, gradients: HeadGradients, lr_factor: float) -> None:
         for depth, (weights, biases) in enumerate(self._steps):
-            weights.step(gradients.layers[depth].weights, pace, self._penalty_on(depth).l1)
-            biases.step(gradients.layers[depth].biases, pace)
+            weights.step(gradients.layers[depth].weights, lr_factor, self._penalty_on(depth).l1)
+            biases.step(gradients.layers[depth].biases, lr_factor)
         self._taken += 1
-
-
-def _copied(head: NetworkHead) -> NetworkHead:
-    return NetworkHead(
-        tuple(Layer(weights.copy(), biases.copy()) for weights, biases in head.layers)
-    )
 
 
 def random_head(sizes: list[int], rng: np.random.Generator) -> NetworkHead:
@@ -99,3 +93,19 @@ def random_head(sizes: list[int], rng: np.random.Generator) -> NetworkHead:
             for inputs, outputs in pairwise(sizes)
         )
     )
+
+
+def refit_head(
+    task: Task,
+    start: NetworkHead,
+    activations: np.ndarray,
+    examples: Examples,
+    rng: np.random.Generator,
+    recipe: Recipe = HEAD_RECIPE,
+    penalty: Penalty = NO_PENALTY,
+) -> NetworkHead:
+    """Train a head on frozen activations. The result is not yet calibrated."""
+    learner = HeadLearner(task, start, recipe, penalty)
+    for documents, lr_factor in schedule(np.arange(len(examples)), recipe.min_steps, recipe, rng):
+        learner.step(learner.gradients(activations[documents], examples.take(documents)), lr_factor)
+    return learner.head

@@ -4,7 +4,7 @@ import numpy as np
 
 from glassgram.runtime.jit import kernel, summing_kernel
 
-_MOMENTUM, _MEMORY, _EPSILON = 0.9, 0.999, 1e-8
+_BETA1, _BETA2, _EPSILON = 0.9, 0.999, 1e-8
 
 
 class AdamW:
@@ -15,13 +15,12 @@ class AdamW:
         self.mean, self.square = np.zeros_like(self.parameter), np.zeros_like(self.parameter)
         self.steps = 0
 
-    def step(self, gradient: np.ndarray, pace: float, l1: float = 0.0) -> None:
-        """`pace` is the schedule's factor on the learning rate. The penalty `l1` is applied by soft
-        thresholding, which gives exact zeros."""
+    def step(self, gradient: np.ndarray, lr_factor: float, l1: float = 0.0) -> None:
+        """The penalty `l1` is applied by soft thresholding, which gives exact zeros."""
         self.steps += 1
-        rate = self.rate * pace
-        size = rate * _unbiased(self.steps)
-        terms = [size, 1 - rate * self.decay, 1 - _MOMENTUM, 1 - _MEMORY, _EPSILON, l1]
+        rate = self.rate * lr_factor
+        size = rate * _bias_correction(self.steps)
+        terms = [size, 1 - rate * self.decay, 1 - _BETA1, 1 - _BETA2, _EPSILON, l1]
         constants = np.array(terms, self.parameter.dtype)
         _adam(self.parameter, gradient.reshape(-1), self.mean, self.square, constants)
 
@@ -34,9 +33,9 @@ class RowAdam:
         self.matrix, self.rate, self.steps = matrix, rate, 0
         self.mean, self.squares = np.zeros_like(matrix), np.zeros(len(matrix), np.float32)
 
-    def step(self, gradient: np.ndarray, pace: float) -> None:
+    def step(self, gradient: np.ndarray, lr_factor: float) -> None:
         self.steps += 1
-        size = np.float32(self.rate * pace * _unbiased(self.steps))
+        size = np.float32(self.rate * lr_factor * _bias_correction(self.steps))
         _row_adam(self.matrix, gradient, self.mean, self.squares, size)
 
 
@@ -47,12 +46,12 @@ class RowAdagrad:
         self.matrix, self.rate = matrix, rate
         self.squares = np.full(n_rows + 1, start, np.float32)
 
-    def step(self, rows: np.ndarray, gradient: np.ndarray, pace: float) -> None:
-        _adagrad(self.matrix, rows, gradient, self.squares, np.float32(self.rate * pace))
+    def step(self, rows: np.ndarray, gradient: np.ndarray, lr_factor: float) -> None:
+        _adagrad(self.matrix, rows, gradient, self.squares, np.float32(self.rate * lr_factor))
 
 
-def _unbiased(steps: int) -> float:
-    return float((1 - _MEMORY**steps) ** 0.5 / (1 - _MOMENTUM**steps))
+def _bias_correction(steps: int) -> float:
+    return float((1 - _BETA2**steps) ** 0.5 / (1 - _BETA1**steps))
 
 
 @summing_kernel
@@ -68,10 +67,10 @@ def _row_adam(
         total = np.float32(0)
         for k in range(width):
             total += gradient[row, k] * gradient[row, k]
-        squares[row] += (1 - _MEMORY) * (total / width - squares[row])
+        squares[row] += (1 - _BETA2) * (total / width - squares[row])
         reach = np.float32(size / (np.sqrt(squares[row]) + _EPSILON))
         for k in range(width):
-            m = mean[row, k] + np.float32(1 - _MOMENTUM) * (gradient[row, k] - mean[row, k])
+            m = mean[row, k] + np.float32(1 - _BETA1) * (gradient[row, k] - mean[row, k])
             mean[row, k] = m * (abs(m) > np.float32(_EPSILON**3))
             matrix[row, k] -= reach * m
 

@@ -1,4 +1,4 @@
-"""Penalties on the head's weights, and removing the units that they switch off."""
+"""Penalties on the head's weights, and pruning the units that they switch off."""
 
 from dataclasses import dataclass
 
@@ -31,7 +31,7 @@ class Penalty:
 NO_PENALTY = Penalty()
 
 
-def pruned(head: NetworkHead, activations: np.ndarray, most: int | None = None) -> NetworkHead:
+def prune(head: NetworkHead, activations: np.ndarray, most: int | None = None) -> NetworkHead:
     """The head without its switched-off units, and with at most `most` in each hidden layer.
 
     A unit that hardly matters still flips on and off, which multiplies the regions. Its mean output

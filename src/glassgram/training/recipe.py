@@ -1,10 +1,10 @@
-"""The constants of training, chosen on splits of the training sets in `benchmarks/`."""
+"""Training hyperparameters, chosen on splits of the training sets in `benchmarks/`."""
 
 from dataclasses import dataclass, replace
 
 _MANY_CLASSES = 15
 _MUCH_TEXT = 1_500_000  # Tokens.
-_MOST_HASTE = 4
+_MAX_STEP_RATIO = 4
 FEW_DOCUMENTS = 1_500
 
 
@@ -26,31 +26,31 @@ class Recipe:
     smoothing: float = 0.2
     topic_share: float = 0.375  # Of the word vectors' dimensions.
     topic_deviation: float = 0.8
-    nudge: float = 0.0  # The length, for one document, of the adversarial change to its vectors.
-    return_pace: float = 0.3  # Of the run that takes in the held-out rows.
+    adversarial_epsilon: float = 0.0  # The L2 norm of one document's perturbation.
+    held_out_lr_factor: float = 0.3  # Of the run that adds the held-out rows.
 
-    def suited_to(self, documents: int, tokens: int, outputs: int, pretrained: bool) -> "Recipe":
+    def adapt(self, documents: int, tokens: int, outputs: int, pretrained: bool) -> "Recipe":
         if documents < FEW_DOCUMENTS:  # They are soon learned, and show little of any topics.
             return replace(self, min_steps=400, topic_deviation=0.5)
         if outputs >= _MANY_CLASSES:
             return replace(self, epochs=2 * self.epochs, filter_rate=1e-3)
         if tokens >= _MUCH_TEXT:
             return self
-        # This much text is easily memorised, which the nudge prevents. With good vectors to start
-        # from, small steps are as accurate and make reasons steadier from seed to seed.
-        careful = replace(self, nudge=1.0)
+        # This much text is easily memorised, which adversarial training prevents. With pretrained
+        # vectors, small steps are as accurate and make reasons steadier from seed to seed.
+        careful = replace(self, adversarial_epsilon=1.0)
         return (
             replace(careful, filter_rate=1.3e-4, word_rate=0.05, min_steps=800)
             if pretrained
             else careful
         )
 
-    def scaled(self, dimension: int, n_filters: int, haste: float) -> "Recipe":
+    def scale(self, dimension: int, n_filters: int, step_ratio: float) -> "Recipe":
         """The rates are for the default network and number of steps. A smaller network, or a run
-        that is `haste` times shorter, needs larger steps to get as far."""
+        that is `step_ratio` times shorter, needs larger steps to get as far."""
         boost = (
-            min(max(haste, 1), _MOST_HASTE) ** 0.5
-            * min(max(384 / n_filters, 1), _MOST_HASTE) ** 0.5
+            min(max(step_ratio, 1), _MAX_STEP_RATIO) ** 0.5
+            * min(max(384 / n_filters, 1), _MAX_STEP_RATIO) ** 0.5
         )
         return replace(
             self,
@@ -67,8 +67,8 @@ class Recipe:
             return epochs * an_epoch
         return max(min(self.epochs * an_epoch, self.max_steps), self.min_steps, an_epoch)
 
-    def pace(self, step: int, steps: int) -> float:
-        """The factor on every learning rate: a short linear rise, then a linear fall."""
+    def lr_factor(self, step: int, steps: int) -> float:
+        """The factor on every learning rate: linear warm-up, then linear decay."""
         return min((step + 1) / (self.warm_up * steps), 1 - step / steps)
 
 

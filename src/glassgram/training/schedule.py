@@ -12,12 +12,12 @@ Schedule = Iterable[tuple[np.ndarray, float]]
 def schedule(
     documents: np.ndarray, steps: int, recipe: Recipe, rng: np.random.Generator
 ) -> Iterator[tuple[np.ndarray, float]]:
-    """Each step's documents and pace. Every epoch is shuffled anew and cut into equal batches."""
+    """Each step's documents and learning-rate factor. Each epoch is shuffled into equal batches."""
     an_epoch = -(-len(documents) // recipe.batch_size)
     for step in range(steps):
         if step % an_epoch == 0:
             batches = np.array_split(rng.permutation(documents), an_epoch)
-        yield batches[step % an_epoch], recipe.pace(step, steps)
+        yield batches[step % an_epoch], recipe.lr_factor(step, steps)
 
 
 def with_progress(steps: Schedule, total: int, shown: bool, title: str = "Training") -> Schedule:

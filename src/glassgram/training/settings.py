@@ -1,7 +1,5 @@
 """A fit's parameters, checked once."""
 
-import math
-import numbers
 import os
 import secrets
 from collections.abc import Mapping
@@ -11,9 +9,15 @@ from typing import Any
 import numpy as np
 
 from glassgram import limits
-from glassgram.errors import GlassgramError, check_choice, check_count
-from glassgram.model.filters import Layout
-from glassgram.runtime.threads import thread_count
+from glassgram.errors import (
+    GlassgramError,
+    check_amount,
+    check_choice,
+    check_count,
+    check_optional_count,
+)
+from glassgram.model.features.filters import Layout
+from glassgram.runtime.threads import check_jobs
 from glassgram.text.ignored import Ignored
 from glassgram.training.penalty import SIDES, Penalty
 
@@ -56,26 +60,18 @@ class Settings:
                 check_choice("l1_on", given["l1_on"], SIDES),
                 check_amount("activation_l1", given["activation_l1"]),
             ),
-            max_regions=_optional_count("max_regions", given["max_regions"]),
-            epochs=_optional_count("epochs", given["epochs"]),
-            max_tokens=_optional_count("max_tokens", given["max_tokens"]),
+            max_regions=check_optional_count("max_regions", given["max_regions"]),
+            epochs=check_optional_count("epochs", given["epochs"]),
+            max_tokens=check_optional_count("max_tokens", given["max_tokens"]),
             ignored=Ignored.of(given["ignore"]),
             class_weight=given["class_weight"],
             validation_fraction=check_amount(
                 "validation_fraction", given["validation_fraction"], below=1
             ),
             seed=seed_of(given["random_state"]),
-            threads=thread_count(given["n_jobs"]),
+            threads=check_jobs(given["n_jobs"]),
             verbose=bool(given["verbose"]),
         )
-
-
-def check_amount(name: str, value: Any, below: float = math.inf) -> float:
-    """`value` as a float, if it is a finite number from 0 up to, but not including, `below`."""
-    if not isinstance(value, numbers.Real) or not 0 <= float(value) < below:
-        bound = "" if below == math.inf else f" and below {below}"
-        raise GlassgramError(f"{name} must be a number, at least 0{bound}, not {value!r}.")
-    return float(value)
 
 
 def seed_of(random_state: Any) -> int:
@@ -87,10 +83,6 @@ def seed_of(random_state: Any) -> int:
     return check_count("random_state", random_state, least=0)
 
 
-def _optional_count(name: str, value: Any) -> int | None:
-    return None if value is None else check_count(name, value, most=2**31)
-
-
 def _sizes(name: str, value: Any, most: int) -> tuple[int, ...]:
     values = value if isinstance(value, list | tuple | range | np.ndarray) else [value]
     return tuple(check_count(f"Each of {name}", size, most=most) for size in values)
@@ -98,12 +90,6 @@ def _sizes(name: str, value: Any, most: int) -> tuple[int, ...]:
 
 def _layout(given_widths: Any, n_filters: Any) -> Layout:
     widths = _sizes("widths", given_widths, limits.WIDTH)
-    if not widths or len(set(widths)) < len(widths):
-        raise GlassgramError(f"widths must be distinct, as in (1, 2, 3), not {given_widths!r}.")
     layout = Layout(tuple(sorted(widths)), (check_count("n_filters", n_filters),) * len(widths))
-    if layout.n_filters > limits.FILTERS or layout.n_slots > limits.SLOTS:
-        raise GlassgramError(
-            f"n_filters={n_filters} with these widths passes the limit of {limits.FILTERS:,} "
-            f"filters or {limits.SLOTS:,} slots in all. Use fewer or narrower filters."
-        )
+    layout.check()
     return layout

@@ -1,11 +1,12 @@
-"""Dimensions that say which words share documents in the user's own text.
+"""Topic dimensions for the word vectors, by latent semantic analysis (LSA).
 
 Pretrained vectors know a word's general sense, but not that "escrow" goes with mortgages here.
-Latent semantic analysis of the training text does, in any language, and needs no labels.
+LSA of the training text does, in any language, and needs no labels.
 """
 
 import numpy as np
 
+from glassgram.data.sampling import within_budget
 from glassgram.text.encoder import Corpus
 
 _SAMPLE_TOKENS = 2_000_000
@@ -21,10 +22,9 @@ def topic_vectors(
     from threadpoolctl import threadpool_limits
 
     order = rng.permutation(len(corpus.offsets) - 1)
-    lengths = np.diff(corpus.offsets)[order]
-    sample = order[: np.searchsorted(lengths.cumsum(), _SAMPLE_TOKENS) + 1]
+    sample = within_budget(order, corpus.offsets, _SAMPLE_TOKENS)
     rows = np.concatenate([corpus.rows[corpus.offsets[i] : corpus.offsets[i + 1]] for i in sample])
-    documents = np.repeat(np.arange(len(sample)), lengths[: len(sample)])
+    documents = np.repeat(np.arange(len(sample)), np.diff(corpus.offsets)[sample])
     own = (rows > 0) & (rows <= n_words)
     topics = np.zeros((n_words, n_topics), np.float32)
     if not own.any() or not n_topics:

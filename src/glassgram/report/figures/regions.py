@@ -20,11 +20,11 @@ def local_weights_figure(regions: Regions, target: Any = None, n_regions: int = 
     The target is by default the last class, whose log-odds a two-class model gives.
     """
     largest, code = _largest(regions, n_regions), _code(regions, target)
-    task, layout = regions.model.task, regions.model.bank.layout
+    task, widths = regions.model.task, regions.model.filter_widths
     weights = task.direction(np.array([code]))[0] @ regions.weights[largest]
-    figure, grid = panels(len(layout.widths), 1, (8.4, 1.9), sharey=True)
-    for axes, width in zip(grid, layout.widths, strict=True):
-        filters = np.flatnonzero(layout.places[:, 0] == width)
+    figure, grid = panels(len(set(widths)), 1, (8.4, 1.9), sharey=True)
+    for axes, width in zip(grid, np.unique(widths), strict=True):
+        filters = np.flatnonzero(widths == width)
         for i, row in enumerate(largest):
             axes.plot(filters, weights[i, filters], label=_name(regions, row), **series(i))
         axes.axhline(0, color=GREY, linewidth=0.8)

@@ -10,12 +10,16 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 
-from glassgram.diagnostics.deletion import EXPERIMENTS, RANDOM
-from glassgram.errors import GlassgramError
-from glassgram.model.task import check_length
+from glassgram.data.texts import as_column, as_list
+from glassgram.diagnostics.faithfulness import RANDOM
+from glassgram.errors import GlassgramError, check_length
 from glassgram.report.figures.style import COLOURS, GREY, check_columns, panels, plain, series
-from glassgram.text.texts import as_column, as_list
 
+_TITLES = {
+    "correct": "Correct documents:\nmost relevant to the true class",
+    "wrong_true": "Wrong documents:\nleast relevant to the true class",
+    "wrong_predicted": "Wrong documents:\nmost relevant to the predicted class",
+}
 _NAMED_CLASSES = 20
 _PANELS_A_ROW = 3
 _LEGEND_INCHES = 2.4
@@ -37,7 +41,7 @@ def deletion_figure(curves: pd.DataFrame) -> Figure:
             if method == RANDOM:
                 look = {"color": GREY, "linestyle": "--"}
             axes.plot(line["deleted"], line["accuracy"], label=plain(method), **look)
-        title = EXPERIMENTS[name].title if name in EXPERIMENTS else plain(name)
+        title = _TITLES.get(str(name), plain(name))
         axes.set_title(title, fontsize="medium")
         axes.set_xlabel(f"Words deleted from each of {rows['documents'].iloc[0]:,} documents")
         axes.set_ylim(-0.02, 1.02)

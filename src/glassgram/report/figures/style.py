@@ -7,7 +7,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from glassgram.errors import GlassgramError, listed
+from glassgram.errors import GlassgramError, format_values
 from glassgram.text.printable import one_line
 
 # Okabe and Ito's colours, which stay apart under the common kinds of colour blindness.
@@ -44,5 +44,6 @@ def plain(text: object, most: int = 40) -> str:
 def check_columns(name: str, table: pd.DataFrame, columns: Sequence[str]) -> None:
     if not isinstance(table, pd.DataFrame) or table.empty or not set(columns) <= set(table):
         raise GlassgramError(
-            f"{name} must be a DataFrame with at least one row and the columns {listed(columns)}."
+            f"{name} must be a DataFrame with at least one row and the columns "
+            f"{format_values(columns)}."
         )

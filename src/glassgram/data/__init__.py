@@ -1,0 +1,1 @@
+"""Users' texts and labels: checking, splitting, sampling and finding duplicates."""

@@ -1,0 +1,198 @@
+"""Documents as one UTF-8 buffer, made from whatever container the user holds them in."""
+
+import io
+import reprlib
+from collections.abc import Callable, Iterable, Iterator, Mapping, Set
+from contextlib import suppress
+from dataclasses import dataclass
+from itertools import islice, pairwise
+from typing import Any, TypeVar
+
+import numpy as np
+
+from glassgram import limits
+from glassgram.errors import GlassgramError
+from glassgram.runtime.threads import in_parallel
+
+# A block's tokens and activations should stay in the CPU's cache while it is scored.
+_BLOCK_BYTES = 400_000
+_BYTES_A_DOCUMENT = 400
+_ENCODED_AT_ONCE = 64
+_PIECE, _LONG_LIST = 256, 4_096
+
+Result = TypeVar("Result")
+
+
+@dataclass(frozen=True, eq=False)
+class Texts:
+    """Document i is `data[offsets[i] : offsets[i + 1]]`. Lone surrogates are kept as they are."""
+
+    data: np.ndarray
+    offsets: np.ndarray
+
+    def __post_init__(self) -> None:
+        # Arrow's buffers are read-only. With all alike, each kernel is compiled once.
+        self.data.flags.writeable = False
+
+    @classmethod
+    def of(cls, strings: Iterable[str]) -> "Texts":
+        """Encode strings that are known to be valid; `as_texts` is for users' input."""
+        buffer, sizes, rest = io.BytesIO(), [0], iter(strings)
+        while some := list(islice(rest, _ENCODED_AT_ONCE)):
+            try:
+                encoded = list(map(str.encode, some))
+            except UnicodeEncodeError:  # Naming an error handler for every string is much slower.
+                encoded = [str.encode(text, "utf-8", "surrogatepass") for text in some]
+            sizes += map(len, encoded)
+            buffer.writelines(encoded)
+        offsets = np.array(sizes, np.int64).cumsum()
+        return cls(np.frombuffer(buffer.getvalue(), np.uint8), offsets)
+
+    def __len__(self) -> int:
+        return len(self.offsets) - 1
+
+    def __getitem__(self, document: int) -> str:
+        return self.decode(self.offsets[document], self.offsets[document + 1])
+
+    def __iter__(self) -> Iterator[str]:
+        return (self.decode(start, end) for start, end in pairwise(self.offsets.tolist()))
+
+    def decode(self, start: int, end: int) -> str:
+        """The string between two positions in `data`."""
+        return str(self.data[start:end].data, "utf-8", "surrogatepass")
+
+    def character_offsets(self, document: int) -> np.ndarray:
+        """Where each of a document's characters starts, in bytes, and then where it ends."""
+        data = self.data[self.offsets[document] : self.offsets[document + 1]]
+        return np.append(np.flatnonzero(data & 0xC0 != 0x80), len(data))
+
+    def part(self, block: slice) -> "Texts":
+        """A run of documents, without copying them."""
+        return Texts(self.data, self.offsets[block.start : block.stop + 1])
+
+    def take(self, documents: Iterable[int]) -> "Texts":
+        return Texts.of(self[document] for document in documents)
+
+    def blocks(self, size: int = _BLOCK_BYTES) -> list[slice]:
+        """Runs of documents that each take about the same work. There is always at least one."""
+        if self.offsets[-1] - self.offsets[0] + _BYTES_A_DOCUMENT * len(self) <= size:
+            return [slice(0, len(self))]
+        work = self.offsets - self.offsets[0] + _BYTES_A_DOCUMENT * np.arange(len(self) + 1)
+        cuts = np.searchsorted(work, np.linspace(0, work[-1], work[-1] // size + 2))
+        return [slice(start, stop) for start, stop in pairwise(np.unique(cuts).tolist())]
+
+
+def as_texts(texts: Any, name: str = "texts", allow_empty: bool = True) -> Texts:
+    """Check a list, or a NumPy, pandas, Polars or Arrow column, of strings."""
+    result = texts if isinstance(texts, Texts) else _convert(texts, name)
+    if not allow_empty and not len(result):
+        raise GlassgramError(f"{name} is empty: there are no texts. Give at least one.")
+    return result
+
+
+def _convert(texts: Any, name: str) -> Texts:
+    column = texts if type(texts) is list else as_column(texts, name)
+    result = _from_arrow(column, name) if _is_arrow(column) else None
+    if result is None:
+        values = as_list(column)
+        try:
+            result = Texts.of(values)
+        except TypeError:
+            raise _not_text(values, name) from None
+    if result.offsets[-1] - result.offsets[0] > limits.DOCUMENT_BYTES:
+        sizes = np.diff(result.offsets)
+        if sizes.max() > limits.DOCUMENT_BYTES:
+            raise GlassgramError(
+                f"Row {sizes.argmax()} of {name} is {sizes.max():,} bytes long; the limit for one "
+                f"document is {limits.DOCUMENT_BYTES:,}. Split it or cut it short."
+            )
+    return result
+
+
+def in_pieces(use: Callable[[Texts, int], Result], texts: Any, threads: int) -> list[Result]:
+    """`use(as_texts(texts), threads)`, but a long list is encoded a piece at a time: its text
+    is then never held twice."""
+    if type(texts) is list and len(texts) >= _LONG_LIST:
+        starts = range(0, len(texts), _PIECE)
+        # The whole list is checked below, so that an error names the right row.
+        with suppress(GlassgramError):
+            return in_parallel(lambda i: use(as_texts(texts[i : i + _PIECE]), 1), starts, threads)
+    return [use(as_texts(texts), threads)]
+
+
+def as_column(values: Any, name: str) -> Any:
+    """`values` if it holds one value a row, or the column of a table that has only one."""
+    if isinstance(values, str | bytes):
+        raise GlassgramError(
+            f"{name} is a single string, but a list is needed, one item a document. "
+            f"Wrap it in a list: [{reprlib.repr(values)}]."
+        )
+    shape = getattr(values, "shape", (0,))
+    sequence = isinstance(values, Iterable) and not isinstance(values, Mapping | Set)
+    if not shape or (len(shape) == 1 and not sequence):
+        raise GlassgramError(f"{name} must be a list or a column, not {type(values).__name__}.")
+    if len(shape) == 1:
+        return values
+    if shape[1:] != (1,):
+        raise GlassgramError(
+            f"{name} is a table of shape {tuple(shape)}. Pass one column, as in table['text']."
+        )
+    if hasattr(values, "iloc"):
+        return values.iloc[:, 0]
+    return values.column(0) if hasattr(values, "column") else values[:, 0]
+
+
+def as_list(column: Any) -> list[Any]:
+    """A column's values as Python objects."""
+    if type(column) is list:
+        return column
+    for method in ("to_pylist", "to_list", "tolist"):
+        if hasattr(column, method):
+            return list(getattr(column, method)())
+    return list(column)
+
+
+def is_missing(value: Any) -> bool:
+    """Whether `value` is None, NaN, or one of pandas' markers for a missing value."""
+    nan = isinstance(value, float | np.floating) and value != value
+    return bool(value is None or nan or type(value).__name__ in ("NAType", "NaTType"))
+
+
+def _not_text(values: list[Any], name: str) -> GlassgramError:
+    row, value = next((i, value) for i, value in enumerate(values) if not isinstance(value, str))
+    if is_missing(value):
+        return GlassgramError(
+            f"Row {row} of {name} is missing ({value!r}). Drop such rows, or make them empty "
+            "strings, as with column.fillna('')."
+        )
+    return GlassgramError(
+        f"Row {row} of {name} is not a string but {type(value).__name__}: {reprlib.repr(value)}. "
+        "Give each document as one string."
+    )
+
+
+def _is_arrow(column: Any) -> bool:
+    if hasattr(column, "iloc"):
+        return getattr(column.dtype, "storage", None) == "pyarrow"
+    return hasattr(column, "__arrow_c_stream__") or hasattr(column, "__arrow_c_array__")
+
+
+def _from_arrow(column: Any, name: str) -> Texts | None:
+    """The column's own buffers, or None if it is anything but complete strings."""
+    import pyarrow as pa
+
+    chunks = pa.chunked_array([column] if isinstance(column, pa.Array) else column)
+    strings = chunks.type in (pa.string(), pa.large_string(), pa.string_view())
+    if not strings or chunks.null_count or not len(chunks):
+        return None
+    chunks = chunks.cast(pa.large_string())
+    array = chunks.chunk(0) if chunks.num_chunks == 1 else chunks.combine_chunks()
+    try:
+        array.validate(full=True)  # Kernels trust the offsets, and quotations the bytes.
+    except pa.ArrowException as error:
+        raise GlassgramError(
+            f"{name} is not valid Arrow text ({error}). Decode it from its real encoding first."
+        ) from None
+    _, offsets, data = array.buffers()
+    bounds = np.frombuffer(offsets, np.int64, len(array) + 1, 8 * array.offset)
+    return Texts(np.frombuffer(data or b"", np.uint8), bounds.copy())

@@ -1,0 +1,1 @@
+"""Attributions as highlighted text, for HTML and terminals, and as JSON."""

@@ -1,0 +1,34 @@
+"""Highlighted text as HTML."""
+
+import functools
+from collections.abc import Iterable, Iterator
+
+import jinja2
+
+from glassgram.display.highlight import Highlight
+from glassgram.text.printable import format_percent, format_signed
+
+
+@functools.cache
+def templates() -> jinja2.Environment:
+    """Templates are named by their path in the package. Every value is escaped."""
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader("glassgram", "."),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters.update(signed=format_signed, percent=format_percent)
+    return environment
+
+
+def fragment(rows: list[list[Highlight]], omitted: int = 0) -> str:
+    template = templates().get_template("display/templates/fragment.html")
+    return template.render(rows=rows, omitted=omitted)
+
+
+def page(rows: Iterable[list[Highlight]], title: str) -> Iterator[str]:
+    """A whole page, in pieces, so that it can be written as its documents are explained."""
+    template = templates().get_template("display/templates/page.html")
+    return template.generate(rows=rows, title=title)

@@ -1,0 +1,55 @@
+"""Attributions as plain records, for JSON."""
+
+import math
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+
+from glassgram.explain.attributions import Attributions
+from glassgram.model.tasks import MultilabelTask
+from glassgram.text.spans import Spans
+
+_FACTS = (
+    "target", "against", "score", "probability", "baseline", "unplaced", "unknown_share",
+    "truncated",
+)  # fmt: skip
+
+
+def reaches_threshold(explanations: Attributions) -> np.ndarray | None:
+    """For a multi-label task, whether each explained label reaches its threshold."""
+    task = explanations.model.task
+    if not isinstance(task, MultilabelTask):
+        return None
+    codes = task.codes(explanations.target, len(explanations))
+    return explanations.probability >= task.thresholds[codes]
+
+
+def json_records(
+    explanations: Attributions, n_reasons: int, documents: Sequence[int]
+) -> Iterator[dict[str, Any]]:
+    """One record an explanation, numbered by `documents`. NaN, which JSON lacks, becomes None."""
+    values = {name: getattr(explanations, name) for name in _FACTS}
+    values["predicted"] = reaches_threshold(explanations)
+    facts = {name: array.tolist() for name, array in values.items() if array is not None}
+    spans = {
+        "reasons": _by_document(explanations, explanations.reason_columns(n_reasons)),
+        "phrases": _by_document(explanations, explanations.phrase_columns),
+        "words": _by_document(explanations, explanations.word_columns.spans()),
+    }
+    for i, text in enumerate(explanations.texts):
+        record = {"document": documents[i], "text": text, "method": explanations.method}
+        record |= {name: column[i] for name, column in facts.items()}
+        if math.isnan(facts["baseline"][i]):
+            record["baseline"] = None
+        yield record | {name: next(rows) for name, rows in spans.items()}
+
+
+def _by_document(explanations: Attributions, spans: Spans) -> Iterator[list[dict[str, Any]]]:
+    rows = explanations.locate(spans).rows()
+    for low, high in pairwise(spans.offsets.tolist()):
+        yield [
+            {"start": start, "end": end, "text": text, "contribution": value}
+            for _, start, end, text, value in rows[low:high]
+        ]

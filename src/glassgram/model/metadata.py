@@ -1,0 +1,106 @@
+"""How a model was made. Users read it as the dict `model_.record`."""
+
+import os
+from collections.abc import Mapping
+from typing import Annotated, Any
+
+import msgspec
+import numpy as np
+from msgspec import UNSET, Meta, Struct, UnsetType
+
+from glassgram.text.ignored import Ignored
+
+
+class HeldOutMetrics(Struct, frozen=True, omit_defaults=True):
+    documents: int
+    accuracy: float
+    micro_f1: float | None = None
+    macro_f1: float | None = None
+
+
+class PathPoint(Struct, frozen=True):
+    """One head on the L1 path."""
+
+    l1: float | None  # None for a fallback.
+    l1_on: str
+    accuracy: float
+    auc: float | None
+    regions: int
+    units: int
+    chosen: bool = False
+
+
+class HeadChange(Struct, frozen=True):
+    """What merging or flattening did, on the documents that it was given."""
+
+    regions_before: int
+    regions: int
+    agreement: float
+    accuracy_before: float
+    accuracy: float
+
+
+class ImportSource(Struct, frozen=True, rename={"library": "from"}):
+    library: str
+    entries_left_out: int
+
+
+class Metadata(Struct, frozen=True, omit_defaults=True):
+    """A field at its default is absent from the record."""
+
+    glassgram: str | None = None
+    seed: Annotated[int, Meta(ge=0)] | None = None
+    vectors: str | UnsetType | None = UNSET  # Their source; None if training started from none.
+    unlisted: str | UnsetType | None = UNSET  # See `unlisted_flags`.
+    documents: int | None = None
+    held_out: HeldOutMetrics | None = None
+    l1_path: list[PathPoint] = []
+    imported: ImportSource | None = None
+    parameters: dict[str, Any] = {}  # From `encode_parameters`.
+    columns: dict[str, str] = {}  # The training file's names for "text" and "label".
+    label_separator: str | None = None
+    merged: HeadChange | None = None
+    flattened: HeadChange | None = None
+    filters: list[int] | None = None  # Those that `select_filters` kept.
+    without: list[str] = []  # Ignored since training, not in it.
+    other: dict[str, Any] = {}  # Keys that glassgram did not write, kept as they are.
+
+    @classmethod
+    def from_record(cls, record: dict[str, Any]) -> "Metadata":
+        other = {k: v for k, v in record.items() if k == "other" or k not in cls.__struct_fields__}
+        return msgspec.convert(record | {"other": other}, cls)
+
+    def to_record(self) -> dict[str, Any]:
+        record: dict[str, Any] = msgspec.to_builtins(self)
+        other: dict[str, Any] = record.pop("other", {})
+        return record | other
+
+
+def encode_parameters(parameters: Mapping[str, Any], seed: int) -> dict[str, Any]:
+    """A random generator cannot be written down, so the seed that it gave stands in for it."""
+    plain = dict(parameters)
+    if isinstance(plain["random_state"], np.random.RandomState | np.random.Generator):
+        plain["random_state"] = seed
+    if plain["ignore"] is not None:
+        plain["ignore"] = Ignored.of(plain["ignore"]).entries
+    return {name: _to_json(value) for name, value in plain.items()}
+
+
+def decode_parameters(record: Mapping[str, Any]) -> dict[str, Any]:
+    return {name: _from_json(value) for name, value in record.items()}
+
+
+def _to_json(value: Any) -> Any:
+    if isinstance(value, Mapping):  # As pairs, since JSON would turn the label 1 into "1".
+        return {"pairs": [_to_json(pair) for pair in value.items()]}
+    if isinstance(value, list | tuple | range | np.ndarray):
+        return [_to_json(item) for item in value]
+    if isinstance(value, os.PathLike):
+        return os.fspath(value)
+    return value.item() if isinstance(value, np.generic) else value
+
+
+def _from_json(value: Any) -> Any:
+    if isinstance(value, dict):
+        return dict(value["pairs"])
+    return tuple(value) if isinstance(value, list) else value

@@ -1,0 +1,135 @@
+"""What `report` returns: one set of figures, as DataFrames, JSON or a page."""
+
+import base64
+import hashlib
+import json
+import math
+from dataclasses import dataclass
+from html import escape
+from importlib import resources
+from pathlib import Path
+from typing import Any, get_args
+
+import numpy as np
+import pandas as pd
+
+from glassgram.data.texts import is_missing
+from glassgram.display.html import templates
+from glassgram.errors import GlassgramError
+from glassgram.report.charts import arrange
+from glassgram.report.content import ROW_NOTE, Section, Severity
+from glassgram.report.explorer import Explorer
+from glassgram.report.tables import headlines, lay_out
+from glassgram.runtime.atomic import PathLike, atomic_write
+from glassgram.text.printable import printable
+from glassgram.version import __version__
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Report:
+    """Evidence about one model on one set of labelled documents."""
+
+    documents: int
+    classes: int
+    multilabel: bool
+    sections: tuple[Section, ...]
+    appendix: Section
+    explorer: Explorer | None  # None when document text is left out.
+    command: str  # What makes this report again.
+
+    @property
+    def findings(self) -> pd.DataFrame:
+        """Worst first: severity, section, size (about the share of documents), sentence."""
+        rows = [(f.severity, s.name, f.size, f.sentence) for s in self._parts for f in s.findings]
+        rows.sort(key=lambda row: (get_args(Severity).index(row[0]), -row[2]))
+        return pd.DataFrame(rows, columns=["severity", "section", "size", "sentence"])
+
+    @property
+    def tables(self) -> dict[str, pd.DataFrame]:
+        """Every table and every chart's figures, by name."""
+        return {e.name: e.frame.copy() for section in self._parts for e in section.tables}
+
+    def to_dict(self) -> dict[str, Any]:
+        """Plain values only. A figure that is missing or infinite is None."""
+        return {
+            "command": self.command,
+            "documents": self.documents,
+            "findings": _records(self.findings),
+            "sections": {section.name: _outline(section) for section in self._parts},
+            "tables": {name: _records(frame) for name, frame in self.tables.items()},
+        }
+
+    def to_json(self) -> str:
+        return json.dumps(self.to_dict(), allow_nan=False, indent=1)
+
+    def to_html(self) -> str:
+        """A whole page, which needs no other file and no network."""
+        script, template = (
+            _asset("explorer.js"),
+            templates().get_template("report/templates/report.html"),
+        )
+        html = template.render(
+            report=self,
+            findings=list(self.findings.itertuples()),
+            tiles=headlines(self.tables),
+            layout=lay_out,
+            arranged=arrange,
+            row_note=ROW_NOTE,
+            version=__version__,
+            styles=_asset("report.css"),
+            script=script,
+            # The page's policy lets this one script run, and no other.
+            script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
+        )
+        return printable(html)
+
+    def save(self, path: PathLike) -> None:
+        """Write the page (.html) or the figures (.json). The file appears whole or not at all."""
+        ending = Path(path).suffix.lower()
+        if ending not in (".html", ".json"):
+            raise GlassgramError(f"A report's file must end in .html or .json, but it is {path}.")
+        content = self.to_json() if ending == ".json" else self.to_html()
+        with atomic_write(path) as stream:
+            stream.write(content.encode())
+
+    @property
+    def _parts(self) -> tuple[Section, ...]:
+        return (*self.sections, self.appendix)
+
+    def __repr__(self) -> str:
+        lines = [f"[{row.severity}] {row.sentence}" for row in self.findings.itertuples()]
+        return "\n".join([f"<Report on {self.documents:,} documents>", *lines])
+
+    def _repr_html_(self) -> str:
+        # A frame keeps the page's styles and the notebook's apart.
+        return (
+            '<iframe title="Validation report" sandbox="allow-scripts" '
+            f'style="width:100%;height:44em;border:0" srcdoc="{escape(self.to_html())}"></iframe>'
+        )
+
+
+def _asset(name: str) -> str:
+    return (resources.files("glassgram.report") / "templates" / name).read_text("utf-8")
+
+
+def _outline(section: Section) -> dict[str, Any]:
+    return {
+        "title": section.title,
+        "summary": section.summary,
+        "skipped": list(section.skipped),
+        "tables": {e.name: {"title": e.title, "note": e.note} for e in section.tables},
+    }
+
+
+def _records(frame: pd.DataFrame) -> list[dict[str, Any]]:
+    return [{str(k): _plain(v) for k, v in row.items()} for row in frame.to_dict("records")]
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, np.ndarray | np.generic):
+        value = value.tolist()
+    if isinstance(value, list | tuple):
+        return [_plain(item) for item in value]
+    if is_missing(value) or (isinstance(value, float) and math.isinf(value)):
+        return None
+    return value if isinstance(value, bool | int | float | str) else str(value)

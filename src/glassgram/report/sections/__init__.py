@@ -1,0 +1,1 @@
+"""The report's sections: each turns diagnostics into tables, findings and prose."""

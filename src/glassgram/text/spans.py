@@ -1,0 +1,134 @@
+"""Token spans with a value each, stored as columns."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
+
+import numpy as np
+
+from glassgram.data.texts import Texts
+from glassgram.runtime.jit import kernel
+from glassgram.text.encoder import concatenate_offsets
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+class Words(NamedTuple):
+    """Every token and its value. Document i has those from offsets[i] to offsets[i + 1]."""
+
+    offsets: np.ndarray
+    starts: np.ndarray  # In bytes from the start of the document.
+    ends: np.ndarray
+    kinds: np.ndarray
+    values: np.ndarray
+
+    def spans(self) -> "Spans":
+        firsts = np.arange(len(self.values)) - np.repeat(self.offsets[:-1], np.diff(self.offsets))
+        return Spans(self.offsets, firsts.astype("i4"), np.ones(len(firsts), "u1"), self.values)
+
+
+class Spans(NamedTuple):
+    """Document i has the spans from offsets[i] to offsets[i + 1]."""
+
+    offsets: np.ndarray
+    firsts: np.ndarray  # The first token, counted from the start of the document.
+    lengths: np.ndarray  # In tokens.
+    values: np.ndarray
+
+
+Columns = TypeVar("Columns", Words, Spans)
+
+
+def concatenate(parts: Sequence[Columns]) -> Columns:
+    """Several runs of documents laid end to end."""
+    if len(parts) == 1:
+        return parts[0]
+    offsets, *columns = zip(*parts, strict=True)
+    return type(parts[0])(concatenate_offsets(list(offsets)), *map(np.concatenate, columns))
+
+
+def part(columns: Columns, block: slice) -> Columns:
+    """A run of documents, without copying their columns."""
+    offsets = columns.offsets[block.start : block.stop + 1]
+    return type(columns)(offsets - offsets[0], *(c[offsets[0] : offsets[-1]] for c in columns[1:]))
+
+
+class SpanTable(NamedTuple):
+    """Spans as users see them: `text` is the document's `[start:end]`, in code points."""
+
+    document: np.ndarray
+    start: np.ndarray
+    end: np.ndarray
+    text: Texts
+    contribution: np.ndarray
+
+    def rows(self) -> list[tuple[int, int, int, str, float]]:
+        document, start, end, _, value = self
+        columns = document.tolist(), start.tolist(), end.tolist(), self.text, value.tolist()
+        return list(zip(*columns, strict=True))
+
+    def frame(self) -> "pd.DataFrame":
+        import pandas as pd
+
+        columns = self._asdict() | {"text": _strings(self.text)}
+        return pd.DataFrame(columns | {"contribution": self.contribution.copy()}, copy=False)
+
+
+def locate(spans: Spans, words: Words, texts: Texts) -> SpanTable:
+    count = len(spans.values)
+    document, start, end, sources = np.empty((4, count), np.int64)
+    bounds = np.zeros(count + 1, np.int64)
+    scratch = np.empty(np.max(texts.offsets[1:] - texts.offsets[:-1], initial=0) + 1, np.int32)
+    _locate(
+        texts.data, texts.offsets, *words[:3], *spans[:3], scratch,
+        document, start, end, sources, bounds,
+    )  # fmt: skip
+    data = np.empty(bounds[-1], np.uint8)
+    _copy(texts.data, sources, bounds, data)
+    return SpanTable(document, start, end, Texts(data, bounds), spans.values)
+
+
+def _strings(texts: Texts) -> Any:
+    import pandas as pd
+    import pyarrow as pa
+
+    buffers = pa.py_buffer(texts.offsets), pa.py_buffer(texts.data)
+    array = pa.LargeStringArray.from_buffers(len(texts), *buffers)
+    # Arrow cannot hold a lone surrogate, whose bytes are ED, then A0 or more.
+    if (texts.data[np.flatnonzero(texts.data[:-1] == 0xED) + 1] >= 0xA0).any():
+        return pd.Series(list(texts), dtype=object)
+    return pd.StringDtype("pyarrow", np.nan).__from_arrow__(array)
+
+
+@kernel
+def _locate(
+    data: np.ndarray, text_offsets: np.ndarray,
+    token_offsets: np.ndarray, token_starts: np.ndarray, token_ends: np.ndarray,
+    offsets: np.ndarray, firsts: np.ndarray, lengths: np.ndarray, code_points: np.ndarray,
+    documents: np.ndarray, starts: np.ndarray, ends: np.ndarray,
+    sources: np.ndarray, bounds: np.ndarray,
+) -> None:  # fmt: skip
+    for document in range(len(offsets) - 1):
+        begin, size = text_offsets[document], text_offsets[document + 1] - text_offsets[document]
+        bits = 0
+        for at in range(size):
+            bits |= data[np.uint64(begin + at)]
+        if bits >= 0x80:
+            code_points[0] = 0
+            for at in range(size):
+                code_points[at + 1] = code_points[at] + (data[begin + at] & 0xC0 != 0x80)
+        for span in range(offsets[document], offsets[document + 1]):
+            first = token_offsets[document] + firsts[span]
+            start, end = token_starts[first], token_ends[first + lengths[span] - 1]
+            documents[span], sources[span] = document, begin + start
+            bounds[span + 1] = bounds[span] + end - start
+            starts[span] = code_points[start] if bits >= 0x80 else start
+            ends[span] = code_points[end] if bits >= 0x80 else end
+
+
+@kernel
+def _copy(data: np.ndarray, sources: np.ndarray, bounds: np.ndarray, out: np.ndarray) -> None:
+    for span in range(len(sources)):
+        source, target = np.uint64(sources[span]), np.uint64(bounds[span])
+        for at in range(np.uint64(bounds[span + 1] - bounds[span])):
+            out[target + at] = data[source + at]

@@ -1,0 +1,88 @@
+"""Knowledge distillation: soft targets from a teacher model, or from a head that is replaced."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from glassgram.data.examples import Examples
+from glassgram.data.splitting import stratified_split
+from glassgram.data.texts import Texts, as_texts
+from glassgram.errors import GlassgramError
+from glassgram.model.tasks import Task
+from glassgram.training.calibration import fit_calibration
+from glassgram.training.job import Job
+
+_HELD_OUT = 0.2
+_LABEL_SHARE = 0.1
+_CALIBRATION_LABEL_SHARE = 0.2
+
+
+def add_pseudo_labels(job: Job, unlabelled: Any, teacher: Any) -> Job:
+    """The job with the unlabelled texts added to its training rows. None of them is held out."""
+    if unlabelled is None or not hasattr(teacher, "predict_proba"):
+        raise GlassgramError(
+            "unlabelled= and teacher= go together: texts, and a fitted model with predict_proba."
+        )
+    texts, own = as_texts(unlabelled, "unlabelled"), job.examples
+    if not len(texts):
+        return job
+    added = job.task.soft_examples(_teacher_probabilities(teacher, texts, job.task))
+    examples = Examples(
+        np.concatenate([own.labels, added.labels]),
+        np.concatenate([own.weights, added.weights]),
+        np.concatenate([job.task.targets(own), job.task.targets(added)]),
+    )
+    training = np.concatenate([job.training, len(own) + np.arange(len(texts))])
+    both = Texts.of(text for part in (job.texts, texts) for text in part)
+    return replace(job, texts=both, examples=examples, training=training)
+
+
+def _teacher_probabilities(teacher: Any, texts: Texts, task: Task) -> np.ndarray:
+    """documents × classes. A teacher without `classes_` must give them in sorted order."""
+    given = np.asarray(teacher.predict_proba(list(texts)), float)
+    shape = len(texts), len(task.classes)
+    if given.shape != shape or not ((given >= 0) & (given <= 1)).all():
+        raise GlassgramError(
+            f"The teacher must give {shape[0]:,} × {shape[1]} probabilities, one for each text and "
+            f"class, but gave an array of shape {given.shape} or values outside 0 to 1."
+        )
+    if not task.multilabel and not np.allclose(given.sum(axis=1), 1, atol=0.01):
+        raise GlassgramError("The teacher's probabilities must add up to 1 for each text.")
+    names = np.asarray(getattr(teacher, "classes_", task.classes)).tolist()
+    if task.multilabel and names == list(range(shape[1])):  # It learned from an indicator matrix.
+        return given
+    return given[:, np.argsort(task.codes(names, shape[1], "the teacher's classes_"))]
+
+
+def soften_labels(task: Task, examples: Examples, scores: np.ndarray) -> Examples:
+    """Targets for a student head: mostly the teacher's probabilities, and a little of the labels.
+
+    On the rows that trained the filters θ is all but separable, so a head fitted to those labels
+    alone is over-confident on new text. The teacher was calibrated on rows that it had not seen.
+    Weights apply to the labels' share only: the scores already reflect those of training.
+    """
+    if not len(examples):
+        raise GlassgramError("There are no texts. Give labelled texts, such as the training set.")
+    weights = 1 - _LABEL_SHARE + _LABEL_SHARE * examples.weights
+    share = (_LABEL_SHARE * examples.weights / weights)[:, None]
+    targets = (1 - share) * task.activate(scores) + share * task.targets(examples)
+    return Examples(examples.labels, weights, targets)
+
+
+def split_for_student(
+    task: Task, examples: Examples, rng: np.random.Generator
+) -> tuple[np.ndarray, np.ndarray]:
+    """Rows to fit on and rows to validate on. With too few to hold any out, all serve as both."""
+    training, held_out = stratified_split(task.strata(examples.labels), _HELD_OUT, rng)
+    return training, held_out if len(held_out) else training
+
+
+def calibrate_student(
+    task: Task, scores: np.ndarray, held_out: Examples
+) -> tuple[float, np.ndarray]:
+    """A scale and shifts. Labels count for more than in the fit: these few numbers cannot overfit
+    them, and a student on its own comes out less sure than it should be."""
+    soft = task.targets(held_out)
+    targets = soft + _CALIBRATION_LABEL_SHARE * (task.hard_targets(held_out.labels) - soft)
+    return fit_calibration(task, scores, replace(held_out, probabilities=targets))
