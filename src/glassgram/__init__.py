@@ -7,7 +7,7 @@ from glassgram.version import __version__ as __version__
 
 if TYPE_CHECKING:
     from glassgram.display.explanations import Explanations, SideBySide
-    from glassgram.errors import GlassgramError
+    from glassgram.errors import GlassgramError, TrainingRowsWarning
     from glassgram.estimator import TextClassifier, load
     from glassgram.interop.spark import predict_spark
     from glassgram.interop.torch_import import from_torch
@@ -17,6 +17,7 @@ __all__ = [
     "GlassgramError",
     "SideBySide",
     "TextClassifier",
+    "TrainingRowsWarning",
     "from_torch",
     "load",
     "predict_spark",
@@ -28,6 +29,7 @@ _HOMES = {
     "GlassgramError": "errors",
     "SideBySide": "display.explanations",
     "TextClassifier": "estimator",
+    "TrainingRowsWarning": "errors",
     "from_torch": "interop.torch_import",
     "load": "estimator",
     "predict_spark": "interop.spark",

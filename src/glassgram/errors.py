@@ -12,6 +12,10 @@ class GlassgramError(ValueError):
     """Bad input. The message names the argument or file, the row, and the fix."""
 
 
+class TrainingRowsWarning(UserWarning):
+    """Some of the rows given for an evaluation are, or may be, the model's training rows."""
+
+
 def format_values(values: Sequence[Any], most: int = 12) -> str:
     """Values as a message shows them: quoted, shortened, and no more than `most`."""
     shown = ", ".join(reprlib.repr(value) for value in values[:most])

@@ -17,7 +17,7 @@ from glassgram.diagnostics.comparison import compare_models
 from glassgram.diagnostics.document_vectors import document_vectors
 from glassgram.diagnostics.faithfulness import deletion_curves, faithfulness
 from glassgram.diagnostics.filters import FilterProfiles, filter_profiles
-from glassgram.diagnostics.routing import Routing, find_threshold
+from glassgram.diagnostics.routing import Routing, route
 from glassgram.display.explanations import Explanations
 from glassgram.errors import GlassgramError, check_count
 from glassgram.explain.attributions import explain
@@ -179,6 +179,10 @@ class TextClassifier(ClassifierMixin, TransformerMixin, BaseEstimator):
         """documents × classes."""
         return self._model.task.probabilities(self._scores(X))
 
+    def predict_log_proba(self, X: Any) -> np.ndarray:
+        """documents × classes: finite, even where `predict_proba` rounds to 0."""
+        return self._model.task.log_probabilities(self._scores(X))
+
     def predict(self, X: Any) -> np.ndarray:
         """Each document's label. For a multi-label task, documents × `classes_` of 0s and 1s."""
         return self._model.task.predict(self._scores(X))
@@ -188,9 +192,10 @@ class TextClassifier(ClassifierMixin, TransformerMixin, BaseEstimator):
         return self._model.task.decode(self._model.task.decide(self._scores(X)))
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
-        """Accuracy. For a multi-label task, the share of documents with every label right."""
-        if self._model.task.multilabel or self.classes_.dtype.kind == "f":
-            # scikit-learn refuses lists of labels, and classes such as 1.5.
+        """Accuracy. For a multi-label task, the share of documents with every label right.
+        A soft label counts as its likeliest class."""
+        if self._model.task.multilabel or self.classes_.dtype.kind == "f" or np.ndim(y) == 2:
+            # scikit-learn refuses lists of labels, soft labels, and classes such as 1.5.
             texts, codes = self._labelled(X, y)
             correct = self._model.task.correct(self._scores(texts), codes)
             return float(np.average(correct, weights=sample_weight))
@@ -213,10 +218,14 @@ class TextClassifier(ClassifierMixin, TransformerMixin, BaseEstimator):
         """The activations θ: documents × filters."""
         return self._model.activations(as_texts(X), self._threads)
 
-    def fit_transform(self, X: Any, y: Any = None, sample_weight: Any = None) -> np.ndarray:
+    def fit_transform(
+        self, X: Any, y: Any = None, sample_weight: Any = None, **fit_params: Any
+    ) -> np.ndarray:
         """`fit`, then `transform`, reading `X` only once: it may be a generator."""
         texts = as_texts(X)
-        return self.fit(texts, y, sample_weight)._model.activations(texts, self._threads)
+        return self.fit(texts, y, sample_weight, **fit_params)._model.activations(
+            texts, self._threads
+        )
 
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
         widths = self._model.filter_widths
@@ -303,7 +312,7 @@ class TextClassifier(ClassifierMixin, TransformerMixin, BaseEstimator):
         target_accuracy: float = 0.95,
         include_text: bool = True,
     ) -> "Report":
-        """A validation report on documents that the model was not trained on.
+        """A validation report on these documents, less any that the model was trained on.
 
         `training` is the pair of training texts and labels, for the challenger and near-duplicates.
         `newer` is later text, for drift. `slices` is a dict or table of columns to compare by.
@@ -323,7 +332,8 @@ class TextClassifier(ClassifierMixin, TransformerMixin, BaseEstimator):
         return fixed
 
     def compare(self, other: "TextClassifier", texts: Any, labels: Any = None) -> pd.DataFrame:
-        """This classifier and another, such as one from `without`, as before and after."""
+        """This classifier and another, such as one from `without`, as before and after, on the
+        documents that neither was trained on."""
         if not isinstance(other, TextClassifier):
             raise GlassgramError("compare takes another classifier. For a file, use load(path).")
         return compare_models(
@@ -331,9 +341,9 @@ class TextClassifier(ClassifierMixin, TransformerMixin, BaseEstimator):
         )
 
     def routing(self, texts: Any, labels: Any, *, accuracy: float = 0.95) -> Routing:
-        """The confidence threshold that reaches `accuracy` on these unseen documents."""
-        texts, codes = self._labelled(texts, labels)
-        return find_threshold(self._model.task, self._scores(texts), codes, accuracy)
+        """The confidence threshold that reaches `accuracy` on these documents, less any that the
+        model was trained on."""
+        return route(self._model, *self._labelled(texts, labels), accuracy, self._threads)
 
     def review(self, texts: Any, *, below: float = 0.0) -> list[str | None]:
         """Why a person should look at each document, or None: "no text", "mostly unknown words",

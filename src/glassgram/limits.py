@@ -1,6 +1,7 @@
 """Sizes past which input is refused at once. `docs/limits.md` states them for users."""
 
 DOCUMENT_BYTES = 32 * 2**20
+PATTERN_SECONDS = 2.0  # For one document, and again for each million characters of it.
 CLASSES = 5_000
 WIDTH = 64
 FILTERS = 16_384

@@ -6,7 +6,7 @@ from corpora import FILLER
 from glassgram.data.texts import Texts
 from glassgram.diagnostics import artefacts
 from glassgram.diagnostics.artefacts import Artefact
-from glassgram.text.ignored import occurrences, phrase_keys
+from glassgram.text.phrases import occurrences, parse_phrases
 from glassgram.text.tokeniser import tokenise
 
 
@@ -31,6 +31,7 @@ def test_the_record_says_which_words_the_vectors_lacked(binary, flags, sign):
 def test_a_word_fits_sentences_if_its_neighbours_repeat(middle, fits):
     rng = random.Random(0)
     sides = [[" ".join(rng.choices(FILLER, k=5)) for _ in range(2)] for _ in range(100)]
-    tokens = tokenise(Texts.of(f"{left} {middle} {right}" for left, right in sides))
-    ((_, uses),) = occurrences(tokens, phrase_keys(["zorblat"]))
+    texts = Texts.of(f"{left} {middle} {right}" for left, right in sides)
+    tokens = tokenise(texts)
+    ((_, uses),) = occurrences(texts, tokens, parse_phrases(["zorblat"]))
     assert artefacts.fits_sentences(tokens, uses) == fits

@@ -86,7 +86,9 @@ def test_training_gradients_equal_autograd(classifier):
     with ThreadPool(1) as pool:
         learner = FilterLearner(bank, len(bank.vectors) - 1, RECIPE, pool)
         pooled = learner.forward(batch)
-        head = HeadLearner(model.task, model.head, RECIPE).gradients(pooled.activations, examples)
+        head = HeadLearner(classifier.model_.task, model.head, RECIPE).gradients(
+            pooled.activations, examples
+        )
         filters = learner.backward(batch, pooled, head.activations)
 
     network = classifier.to_torch().double()

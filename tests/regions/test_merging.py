@@ -68,7 +68,7 @@ def test_merging_recovers_planted_clusters(n_regions, tree_regions, monkeypatch)
     rng = np.random.default_rng(0)
     network, theta, examples, groups = planted(rng)
     assert len(np.unique(network.patterns(theta), axis=0)) > 300
-    head = merge_head(BINARY, network, theta, examples, n_regions, rng)
+    head = merge_head(BINARY, network, theta, examples, np.arange(len(theta)), n_regions, rng)
     # The first group is all negative and the second all positive, so one model can serve both.
     expected = groups if n_regions else groups == 2
     assert adjusted_rand_score(expected, head.router.route(theta)) == 1

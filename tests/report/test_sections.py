@@ -10,14 +10,13 @@ from corpora import AWKWARD, CUES, reviews, tagged
 from scipy.stats import binomtest
 from sklearn.metrics import precision_recall_fscore_support
 
-from glassgram.data.duplicates import near_duplicates
+from glassgram.data.intervals import wilson_interval
 from glassgram.data.texts import Texts
 from glassgram.diagnostics.reliability import calibration_error
-from glassgram.diagnostics.significance import mcnemar_p_value, wilson_interval
+from glassgram.diagnostics.significance import mcnemar_p_value
 from glassgram.diagnostics.slices import group_values
 from glassgram.report.content import ReportContext
 from glassgram.report.sections import faithfulness, identity, learned, mistakes, performance, slices
-from glassgram.text.tokeniser import signatures
 
 ROUNDING = 1e-6
 SUM_ERROR = 1e-4
@@ -99,18 +98,6 @@ def test_class_figures_match_scikit_learn(multiclass):
     assert tables["confusions"]["documents"].sum() == np.sum(predicted != labels)
     for row in tables["confusions"].itertuples():
         assert row.documents == counts.loc[row.label, row.prediction]
-
-
-def test_near_duplicates_allow_small_edits_only():
-    words = [f"w{i}" for i in range(200)]
-    known = [" ".join(words[:100]), "", "这家店的菜很好吃"]
-    asked = [" ".join(words[:99]).upper() + " thanks", " ".join(words[50:150]), "", known[2]]
-    assert near_duplicates(*(signatures(Texts.of(t), 1) for t in (asked, known))).tolist() == [
-        True,
-        False,
-        False,
-        True,
-    ]
 
 
 def test_reporting_on_the_training_rows_is_a_high_finding(binary):
@@ -206,7 +193,7 @@ def test_only_the_planted_slice_is_weak(binary):
     ],
 )
 def test_columns_are_grouped_by_kind(values, expected):
-    groups = group_values(values)
+    groups = group_values(values, np.arange(len(values)))
     assert {name: len(groups[name]) for name in expected} == expected
     assert sorted(np.concatenate(list(groups.values()))) == list(range(len(values)))
 

@@ -4,8 +4,7 @@ from corpora import SMALL, reviews
 from numpy.testing import assert_allclose
 
 from glassgram import TextClassifier
-from glassgram.data.splitting import stratified_split
-from glassgram.training.calibration import fit_calibration
+from glassgram.training.calibration import HeldOut, fit_scaling
 from glassgram.training.job import read_examples
 
 SAMPLING_TOLERANCE = 0.08
@@ -21,8 +20,8 @@ def test_a_known_scale_and_shift_are_recovered(shift):
         logits = np.c_[np.zeros(len(logits)), logits]
     labels = (logits + rng.gumbel(size=logits.shape)).argmax(axis=1)  # A draw from the softmax.
     task, examples = read_examples(labels, len(labels))
-    scale, found = fit_calibration(task, scores, examples)
-    assert_allclose([scale, *found], [2, *shift], atol=SAMPLING_TOLERANCE)
+    found = fit_scaling(task, HeldOut.of(examples, scores, 0.0))
+    assert_allclose([found.scale, *found.shift], [2, *shift], atol=SAMPLING_TOLERANCE)
 
 
 @pytest.mark.parametrize("classes", [2, 3])
@@ -43,10 +42,3 @@ def test_calibration_undoes_the_doubt_that_label_smoothing_adds(binary):
     before, after = (c.predict_proba(texts).max(axis=1).mean() for c in (plain, binary))
     assert "held_out" not in plain.model_.record
     assert before + CONFIDENCE_TOLERANCE < after < 1
-
-
-def test_the_split_is_stratified_and_a_lone_document_trains():
-    labels = np.repeat([0, 1, 2], [800, 199, 1])
-    training, held_out = stratified_split(labels, 0.1, np.random.default_rng(0))
-    assert sorted([*training, *held_out]) == list(range(1_000))
-    assert np.bincount(labels[held_out], minlength=3).tolist() == [80, 19, 0]

@@ -12,15 +12,18 @@ from glassgram import TextClassifier
 from glassgram.data.texts import as_texts
 from glassgram.runtime.threads import ThreadPool
 from glassgram.training.batches import make_batch
+from glassgram.training.initialisation import initialise
 from glassgram.training.job import Job
 from glassgram.training.recipe import RECIPE
 from glassgram.training.settings import Settings
-from glassgram.training.trainer import Trainer
+from glassgram.training.trainer import Run, Trainer
 
 
 @pytest.mark.parametrize(
     ("documents", "tokens", "outputs", "pretrained", "steps", "adversarial", "filter_rate"),
     [
+        (100, 5_000, 1, True, 100, False, 4e-4),
+        (1_000, 50_000, 1, True, 300, False, 4e-4),
         (1_499, 50_000, 77, True, 400, False, 4e-4),
         (6_400, 100_000, 15, True, 800, False, 1e-3),
         (6_400, 100_000, 14, True, 800, True, 1.3e-4),
@@ -50,9 +53,12 @@ def test_the_adversarial_step_takes_gradients_where_the_loss_is_higher():
     texts, labels = reviews(1_600)
     settings = Settings.of(TextClassifier(**SMALL | {"epochs": 1}).get_params())
     job, documents = Job.of(as_texts(texts), labels, None, settings), np.arange(64)
-    trainer = Trainer(job, ThreadPool(1)).train()
+    start = initialise(job)
+    trainer = Trainer(job, start, Run.without(job.held_out, job, start), ThreadPool(1)).train(
+        lambda: None
+    )
     examples, filters = job.examples.take(documents), trainer.filters
-    batch = make_batch(trainer.corpus, documents, len(filters.vectors), 0, job.rng)
+    batch = make_batch(start.corpus, documents, len(filters.vectors), 0, job.rng)
 
     def loss():
         scores = trainer.head.head.scores(filters.forward(batch).activations)

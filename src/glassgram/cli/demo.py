@@ -8,7 +8,7 @@ from typer import Context, Option
 
 from glassgram.cli.console import say, show, show_table
 from glassgram.cli.report import publish
-from glassgram.cli.train import show_top_phrases
+from glassgram.cli.train import show_classes
 from glassgram.errors import GlassgramError
 
 _TEST_SHARE = 0.2
@@ -35,7 +35,7 @@ def demo(
     classifier = TextClassifier(random_state=0, verbose=True).fit(training, training_labels)
     show(f"Accuracy on {len(test):,} unseen reviews: {classifier.score(test, test_labels):.1%}")
     explanations = classifier.explain([text for text in test if len(text) in _SHORT_REVIEW][:3])
-    show_top_phrases(classifier.model_, test)
+    show_classes(classifier.model_, test)
     for explanation in explanations:
         show(explanation, "")
     _show_regions(training, training_labels, test, test_labels)

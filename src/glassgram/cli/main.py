@@ -6,6 +6,7 @@ import io
 import os
 import signal
 import sys
+import warnings
 from collections.abc import Callable
 from functools import wraps
 from typing import Annotated, Any
@@ -21,7 +22,7 @@ from glassgram.cli.report import report
 from glassgram.cli.route import route
 from glassgram.cli.train import train
 from glassgram.cli.without import without
-from glassgram.errors import GlassgramError
+from glassgram.errors import GlassgramError, TrainingRowsWarning
 from glassgram.runtime.atomic import NO_ROOM
 from glassgram.version import __version__
 
@@ -43,7 +44,9 @@ def _wrap(command: Callable[..., None]) -> Callable[..., None]:
 
         if source:
             options["source"] = source.annotation(**{name: options.pop(name) for name in shared})
-        with announce_compiling():
+        with announce_compiling(), warnings.catch_warnings():
+            warnings.simplefilter("always", TrainingRowsWarning)
+            warnings.showwarning = lambda message, *_, **__: say(str(message))
             command(**options)
 
     run.__dict__["__signature__"] = inspect.Signature([*parameters.values(), *shared.values()])

@@ -98,10 +98,13 @@ def _merge(
     n_regions: int | None, flat: bool, seed: int, threads: int,
 ) -> "Model":  # fmt: skip
 
+    from glassgram.model.metadata import decode_parameters
     from glassgram.regions.flattening import flatten
     from glassgram.regions.merging import merge
 
-    examples = model.task.weigh(labels, None)
+    examples = model.task.weigh(
+        labels, decode_parameters(model.metadata.parameters).get("class_weight")
+    )
     model = merge(model, texts, examples, n_regions, seed, threads)
     steps = {"merged": model.metadata.merged}
     if flat:

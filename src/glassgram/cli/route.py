@@ -19,16 +19,13 @@ def route(
 ) -> None:
     """Find the confidence threshold for a target accuracy, on rows the model has not seen."""
 
-    from glassgram.diagnostics.routing import find_threshold
+    from glassgram.diagnostics.routing import route as find_route
     from glassgram.model.storage import load_model
 
     model = load_model(model_file)
     rows = source.read(data, model)
-    scores, labels = (
-        model.scores(rows.texts, source.threads),
-        model.task.encode(rows.labels, len(rows.labels)),
-    )
-    found = find_threshold(model.task, scores, labels, accuracy)
+    labels = model.task.encode(rows.labels, len(rows.labels))
+    found = find_route(model, rows.texts, labels, accuracy, source.threads)
     curve = found.curve[:: -math.ceil(len(found.curve) / _ROWS_SHOWN)][::-1]
     cells = [(f"{t:.3f}", f"{c:.1%}", f"{a:.1%}") for t, c, a in curve.to_numpy()]
     show_table(["threshold", "coverage", "accuracy"], cells)

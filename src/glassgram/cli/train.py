@@ -15,9 +15,9 @@ if TYPE_CHECKING:
     from glassgram.data.texts import Texts
     from glassgram.estimator import TextClassifier
     from glassgram.files.labelled import LabelledRows
+    from glassgram.model.metadata import HeldOutMetrics
     from glassgram.model.model import Model
 
-_PHRASE_SAMPLE = 20_000
 _REPORT_SHARE = 0.2
 
 
@@ -67,10 +67,11 @@ def train(
     random_state: Annotated[int, Option("--seed", "--random-state", help="The seed.")] = 0,
     quiet: Annotated[bool, Option("--quiet", help="No progress bar.")] = False,
 ) -> None:
-    """Train a model, and print its held-out accuracy and each class's top phrases."""
+    """Train a model, and print its held-out accuracy and each class's recall and top phrases."""
     options = dict(locals(), n_jobs=source.n_jobs)
     from glassgram.files.labelled import check_trainable, restore_types
     from glassgram.files.writing import check_output
+    from glassgram.training.fit import measure
 
     check_output(out, data)
     if report:
@@ -82,7 +83,7 @@ def train(
     rows = restore_types(rows)
     classifier = _classifier(options)
     if report:
-        rows, unseen = _set_aside(rows, random_state)
+        rows, unseen = _set_aside(rows, random_state, source.threads)
     classifier.fit(rows.texts, rows.labels)
     model = classifier.model_.with_metadata(
         columns=rows.columns, label_separator=label_separator or None
@@ -91,9 +92,13 @@ def train(
     classifier.save(out)
     kinds = "with {:,} labels" if model.task.multilabel else "in {:,} classes"
     show(f"Trained on {len(rows.texts):,} documents {kinds.format(len(classifier.classes_))}.")
-    show(_accuracy(classifier, rows))
+    metrics = model.metadata.held_out
+    if report:  # These rows measure the saved model itself, and give the report's figure.
+        labels = model.task.encode(unseen.labels, len(unseen.labels))
+        metrics = measure(model.task, labels, model.decide(unseen.texts, source.threads))
+    show(_describe(metrics, classifier.validation_fraction))
     _show_path(model)
-    show_top_phrases(model, rows.texts, source.threads)
+    show_classes(model, rows.texts, metrics, source.threads)
     show(f"Saved {out}")
     if report:
         from glassgram.report.assembly import build_report
@@ -104,29 +109,39 @@ def train(
         publish(made, context, report)
 
 
-def _set_aside(rows: "LabelledRows", seed: int) -> tuple["LabelledRows", "LabelledRows"]:
+def _set_aside(
+    rows: "LabelledRows", seed: int, threads: int
+) -> tuple["LabelledRows", "LabelledRows"]:
     """Rows to train on, and rows for the report that the fit never sees."""
     import numpy as np
 
-    from glassgram.data.splitting import MIN_HELD_OUT, stratified_split
+    from glassgram.data.splitting import MIN_HELD_OUT, hold_out, one_of_each
+    from glassgram.text.copies import copy_groups
     from glassgram.training.job import read_examples
 
     random = np.random.default_rng(check_count("--seed", seed, least=0))
     task, examples = read_examples(rows.labels, len(rows.labels))
+    groups = copy_groups(rows.texts, threads)
+    training, held = hold_out(task.strata(examples.labels), groups, _REPORT_SHARE, random)
     kept, aside = (
         rows._replace(
             texts=rows.texts.take(part),
             labels=[rows.labels[i] for i in part],
             positions=rows.positions[part],
         )
-        for part in stratified_split(task.strata(examples.labels), _REPORT_SHARE, random)
+        for part in (training, held[one_of_each(groups, held)])
     )
     if not aside.labels:
         raise GlassgramError(
             f"--report sets aside a fifth of the rows and needs {MIN_HELD_OUT} there, but there "
-            f"are only {len(rows.labels):,} in all. Add rows, or leave out --report."
+            f"are only {len(set(groups)):,} in all, not counting copies. Add rows, or leave out "
+            "--report."
         )
     show(f"Set aside {len(aside.labels):,} documents for the report. The model never sees them.")
+    if copies := len(held) - len(aside.labels):
+        show(
+            f"Their copies and near-copies ({copies:,}) are in neither the training nor the report."
+        )
     return kept, aside
 
 
@@ -145,16 +160,43 @@ def _show_path(model: "Model") -> None:
         show_table(["L1", "hidden units", "regions", "accuracy", ""], rows)
 
 
-def show_top_phrases(model: "Model", texts: "Texts | list[str]", threads: int = -1) -> None:
+def _describe(metrics: "HeldOutMetrics | None", fraction: float) -> str:
+    if not metrics:
+        cause = "there are too few different rows" if fraction else "--validation-fraction is 0"
+        return f"No held-out figure and no calibration, since {cause}."
+    name, form, value = "accuracy", ".1%", metrics.accuracy
+    if metrics.micro_f1 is not None:
+        name, form, value = "micro-F1", ".3f", metrics.micro_f1
+    low, high = metrics.interval
+    return (
+        f"Held-out {name}: {value:{form}} (95% interval {low:{form}} to {high:{form}}) on "
+        f"{metrics.documents:,} documents."
+    )
+
+
+def show_classes(
+    model: "Model",
+    texts: "Texts | list[str]",
+    metrics: "HeldOutMetrics | None" = None,
+    threads: int = -1,
+) -> None:
+    """Each class's top phrases in these texts, and its held-out count and recall."""
     from glassgram.data.texts import as_texts
-    from glassgram.diagnostics.top_reasons import top_reasons
+    from glassgram.diagnostics.top_reasons import TOP_REASONS_SAMPLE, top_reasons
     from glassgram.explain.attributions import explain_predicted
 
-    sample = [texts[i] for i in range(0, len(texts), -(-len(texts) // _PHRASE_SAMPLE))]
-    _, explanations = explain_predicted(model, as_texts(sample), threads=threads)
-    table = top_reasons(explanations, 8)
-    phrases = table.groupby("label")["phrase"].agg(", ".join).to_dict()
-    show_table(["class", "top phrases"], [(c, phrases.get(c, "")) for c in model.task.classes])
+    sample = as_texts(
+        [texts[i] for i in range(0, len(texts), -(-len(texts) // TOP_REASONS_SAMPLE))]
+    )
+    _, explained = explain_predicted(model, sample, threads=threads, most=TOP_REASONS_SAMPLE)
+    phrases = top_reasons(explained, 8).groupby("label")["phrase"].agg(", ".join).to_dict()
+    columns = {"class": model.task.classes.tolist()}
+    if metrics:
+        pairs = zip(metrics.found, metrics.support, strict=True)
+        columns["held out"] = [f"{count:,}" for count in metrics.support]
+        columns["recall"] = [f"{found / count:.1%}" if count else "-" for found, count in pairs]
+    columns["top phrases"] = [phrases.get(label, "") for label in model.task.classes]
+    show_table(list(columns), zip(*columns.values(), strict=True))
 
 
 def _classifier(options: dict[str, Any]) -> "TextClassifier":
@@ -178,34 +220,3 @@ def _classifier(options: dict[str, Any]) -> "TextClassifier":
         given["vectors"] = None
     classifier.set_params(**given)
     return classifier
-
-
-def _accuracy(classifier: "TextClassifier", rows: "LabelledRows") -> str:
-    if held_out := classifier.model_.metadata.held_out:
-        if classifier.model_.task.multilabel:
-            return (
-                f"Held-out micro-F1: {held_out.micro_f1:.3f}, macro-F1: "
-                f"{held_out.macro_f1:.3f} on {held_out.documents:,} documents."
-            )
-        return f"Held-out accuracy: {held_out.accuracy:.1%} on {held_out.documents:,} documents."
-    if not classifier.validation_fraction:
-        return "No held-out accuracy, since --validation-fraction is 0."
-    if classifier.model_.task.multilabel:
-        return "No held-out F1: there are too few rows to hold any out."
-    from sklearn.base import clone
-    from sklearn.model_selection import KFold, cross_val_score
-
-    fresh, folds = (
-        clone(classifier).set_params(verbose=False),
-        KFold(5, shuffle=True, random_state=0),
-    )
-    try:
-        scores = cross_val_score(
-            fresh, list(rows.texts), rows.labels, cv=folds, error_score="raise"
-        )
-    except ValueError:
-        return "No held-out accuracy: there are too few rows to hold any out."
-    return (
-        f"Held-out accuracy: {scores.mean():.1%} over five folds. "
-        "There are too few rows to calibrate the probabilities."
-    )

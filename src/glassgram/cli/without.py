@@ -56,9 +56,9 @@ def without(
 
 
 def _mention_unknown(model: "Model", phrases: list[str]) -> None:
-    from glassgram.text.ignored import phrase_keys
+    from glassgram.text.phrases import parse_phrases
 
-    for phrase, keys in zip(phrases, phrase_keys(phrases), strict=True):
+    for phrase, (keys, _) in zip(phrases, parse_phrases(phrases), strict=True):
         if not (rows := model.encoder.vocabulary.rows(keys)).all():
             subject = f"Part of {phrase!r}" if rows.any() else repr(phrase)
             say(f"{subject} is not in the model's vocabulary. Check the spelling.")

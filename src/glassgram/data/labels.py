@@ -1,5 +1,6 @@
 """Users' labels: one a document, a list a document, or an indicator matrix."""
 
+import unicodedata
 from collections.abc import Hashable
 from typing import Any
 
@@ -9,6 +10,7 @@ from glassgram import limits
 from glassgram.data.texts import as_column, as_list, is_missing
 from glassgram.errors import GlassgramError, check_length, format_values
 
+_MOST_FRACTIONAL_CLASSES = 21  # As from 0 to 10 in halves.
 _COLLECTIONS = (list, tuple, set, frozenset, np.ndarray)
 
 
@@ -192,6 +194,15 @@ def _check_classes(classes: np.ndarray, n_labels: int) -> None:
             else "No row has a label."
         )
         raise GlassgramError(f"{found} Training needs documents of at least two classes.")
+    if classes.dtype.kind == "f":
+        check_discrete(classes)
+    spellings: dict[str, str] = {}
+    for label in classes.tolist() if classes.dtype.kind in "OU" else ():
+        if (first := spellings.setdefault(tidy(label).casefold(), label)) != label:
+            raise GlassgramError(
+                f"The labels {first!r} and {label!r} differ only in letter case, spaces or the form "
+                "of a character. Spell them alike, or rename one."
+            )
     if n_labels >= 20 and len(classes) > 0.8 * n_labels:
         raise GlassgramError(
             f"The labels have {len(classes):,} different values in {n_labels:,} rows, so they "
@@ -201,4 +212,20 @@ def _check_classes(classes: np.ndarray, n_labels: int) -> None:
         raise GlassgramError(
             f"The labels have {len(classes):,} classes; the limit is {limits.CLASSES:,}. "
             "Merge the rare ones."
+        )
+
+
+def tidy(name: str) -> str:
+    """A header or label, without the differences that nobody sees."""
+    name = name.replace("’", "'").replace("‘", "'").replace("\u200b", "").replace("\ufeff", "")
+    return " ".join(unicodedata.normalize("NFC", name).split())
+
+
+def check_discrete(values: np.ndarray) -> None:
+    """Refuse many different numbers with fractions among them, which are measurements."""
+    if len(values) > _MOST_FRACTIONAL_CLASSES and (values % 1 > 0).any():
+        raise GlassgramError(
+            f"The labels are {len(values):,} different numbers from {values.min():g} to "
+            f"{values.max():g}, so they look like a continuous value, not classes. Cut them into "
+            "bands, as pandas.qcut does, or if they are codes put a letter before each."
         )

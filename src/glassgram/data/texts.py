@@ -48,6 +48,13 @@ class Texts:
         offsets = np.array(sizes, np.int64).cumsum()
         return cls(np.frombuffer(buffer.getvalue(), np.uint8), offsets)
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        # A part shares its buffer with other documents, which must not travel with it.
+        return Texts, (
+            self.data[self.offsets[0] : self.offsets[-1]],
+            self.offsets - self.offsets[0],
+        )
+
     def __len__(self) -> int:
         return len(self.offsets) - 1
 

@@ -1,6 +1,5 @@
 """Association between pieces of text and labels, by the binomial test."""
 
-import re
 from typing import NamedTuple
 
 import numpy as np
@@ -11,12 +10,10 @@ from glassgram.data.texts import Texts
 from glassgram.diagnostics.evaluation import QUOTABLE_DOCUMENTS
 from glassgram.text.characters import PUNCTUATION, UNSPACED
 from glassgram.text.printable import printable
-from glassgram.text.tokeniser import Tokens, word_keys
+from glassgram.text.tokeniser import Tokens, mask_long_numbers, word_keys
 
 _SENTENCE_MARKS = ".,;:!?\"'()“”‘’…。、"
 _LONGEST_PIECE = 12  # Tokens.
-# The tokeniser reads all long numbers as one, and any single one may identify a person.
-_LONG_NUMBER = re.compile(r"\d{5,}")
 
 
 class LabelledTokens(NamedTuple):
@@ -63,7 +60,7 @@ def associated_pieces(data: LabelledTokens, chance: float) -> pd.DataFrame:
     example[piece] = np.arange(len(piece))
     shown = example[common[table.index]]
     phrases = data.tokens.quote(data.texts, firsts[shown], lasts[shown])
-    return table.assign(phrase=[_LONG_NUMBER.sub("00000", printable(p)) for p in phrases])
+    return table.assign(phrase=[mask_long_numbers(printable(p)) for p in phrases])
 
 
 def _pieces(tokens: Tokens) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

@@ -9,12 +9,14 @@ from sklearn.svm import LinearSVC
 
 from glassgram.data.duplicates import pair_keys
 from glassgram.data.sampling import within_budget
-from glassgram.data.splitting import stratified_split
+from glassgram.data.splitting import hold_out
 from glassgram.data.texts import Texts
 from glassgram.diagnostics.evaluation import Evaluation
 from glassgram.model.tasks import Task
 from glassgram.model.thresholds import best_thresholds
 from glassgram.runtime.threads import in_parallel
+from glassgram.text.copies import copy_groups
+from glassgram.text.encoder import read_tokens
 
 _MOST_DOCUMENTS = 100_000
 _MOST_BYTES = 30_000_000
@@ -46,7 +48,9 @@ def fit_challenger(evaluation: Evaluation, texts: Texts, labels: np.ndarray) -> 
     weighting = TfidfTransformer(sublinear_tf=True)
     features = weighting.fit_transform(counts[:, columns])
     asked = weighting.transform(_counts(evaluation, evaluation.texts)[:, columns])
-    cost, thresholds = _tune(evaluation.task, features, labels, rng, evaluation.seed)
+    groups = copy_groups(texts, evaluation.threads)
+    split = hold_out(evaluation.task.strata(labels), groups, _HELD_OUT, rng)
+    cost, thresholds = _tune(evaluation.task, features, labels, split, evaluation.seed)
     margins = _margins(evaluation.task, features, labels, asked, cost, evaluation.seed)
     return ChallengerResult(_decide(margins, thresholds), len(texts), cost)
 
@@ -55,7 +59,7 @@ def _counts(evaluation: Evaluation, texts: Texts) -> Any:
     """documents × hashed terms."""
 
     def count(block: slice) -> Any:
-        tokens = evaluation.model.encoder.ignored.tokens(texts.part(block), None)
+        tokens = read_tokens(texts.part(block), evaluation.model.encoder.ignored, None)
         terms = np.column_stack([tokens.keys, pair_keys(tokens.keys, tokens.offsets)]).ravel()
         columns = (terms >> np.uint64(64 - _COLUMN_BITS)).astype(np.int32)
         shape = len(tokens.offsets) - 1, 2**_COLUMN_BITS
@@ -67,10 +71,10 @@ def _counts(evaluation: Evaluation, texts: Texts) -> Any:
 
 
 def _tune(
-    task: Task, features: Any, labels: np.ndarray, rng: np.random.Generator, seed: int
+    task: Task, features: Any, labels: np.ndarray, split: tuple[np.ndarray, np.ndarray], seed: int
 ) -> tuple[float, np.ndarray | None]:
     """The best cost on held-out rows and, with several labels, each label's best threshold."""
-    kept, held = stratified_split(task.strata(labels), _HELD_OUT, rng)
+    kept, held = split
     if not len(held):
         return _COSTS[0], np.zeros(len(task.classes)) if task.multilabel else None
     fitting, asked = (task, features[kept], labels[kept]), features[held]

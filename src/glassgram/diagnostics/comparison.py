@@ -8,6 +8,7 @@ from glassgram.data.texts import Texts
 from glassgram.diagnostics.perturbations import PROBE_DOCUMENTS, append_phrase
 from glassgram.errors import GlassgramError
 from glassgram.model.model import Model
+from glassgram.model.unseen import unseen_rows
 from glassgram.text.ignored import PATTERN_PREFIX
 
 
@@ -20,6 +21,9 @@ def compare_models(
         raise GlassgramError("The two models have different classes. Compare two of one task.")
     if not len(texts):
         raise GlassgramError("There are no texts to compare the models on. Give at least one.")
+    given, unseen = len(texts), unseen_rows(texts, threads, model, other)
+    if len(unseen) < given:
+        texts, labels = texts.take(unseen), None if labels is None else labels[unseen]
     both = [(m, m.scores(texts, threads)) for m in (model, other)]
     rows: list[tuple[object, ...]] = []
     if labels is not None:
@@ -35,4 +39,6 @@ def compare_models(
                 np.mean(~m.task.correct(s[chosen], m.decide(longer, threads))) for m, s in both
             )
             rows.append((f"flips when “{entry}” is appended", *flips))
-    return pd.DataFrame(rows, columns=["measure", "before", "after"])
+    table = pd.DataFrame(rows, columns=["measure", "before", "after"])
+    table.attrs["left_out"] = given - len(unseen)
+    return table

@@ -1,5 +1,6 @@
 """Prediction drift between two sets of texts, and its attribution to words."""
 
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -77,6 +78,8 @@ def attribute_shift(
     named = (np.maximum(*counts) >= QUOTABLE_DOCUMENTS) & (shift != 0)
     named[[0, encoder.unknown_row]] = False
     rows = np.flatnonzero(named)
+    both = Texts.of(chain(before.texts, newer.texts))
+    rows = rows[evaluation.quotable(encoder.vocabulary.words.take(rows - 1), both)]
     rows = rows[np.argsort(-np.abs(shift[rows]), kind="stable")[:MOST_WORDS]]
     rest = np.delete(shift, rows).sum() + baselines[1] - baselines[0]
     columns = {
@@ -88,8 +91,9 @@ def attribute_shift(
     return pd.DataFrame(columns)
 
 
-def new_words(before: Period, newer: Period) -> pd.DataFrame:
+def new_words(evaluation: Evaluation, before: Period, newer: Period) -> pd.DataFrame:
     words = newer.unknown[~newer.unknown.index.isin(before.unknown.index)]
     words = words[words["documents"] >= QUOTABLE_DOCUMENTS]
+    words = words[evaluation.quotable(words["word"], newer.texts)]
     words = words.sort_values(["documents", "word"], ascending=[False, True], ignore_index=True)
     return words.assign(share=words["documents"] / len(newer.texts)).head(MOST_WORDS)

@@ -1,6 +1,7 @@
 """A model's predictions on labelled documents, computed once for all the diagnostics."""
 
 import functools
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,8 +11,12 @@ from glassgram.data.texts import Texts
 from glassgram.explain.attributions import Attributions, explain
 from glassgram.model.model import Model
 from glassgram.model.tasks import Task
+from glassgram.text.copies import copy_groups, sources
+from glassgram.text.identifiers import identifier_mask
+from glassgram.text.phrases import occurrences, parse_phrases
+from glassgram.text.tokeniser import tokenise
 
-# A finding may quote only what stands in this many documents.
+# A finding may quote only what stands in this many documents that are not copies of each other.
 QUOTABLE_DOCUMENTS = 5
 _SAMPLE_DOCUMENTS = 10_000
 
@@ -26,6 +31,7 @@ class Evaluation:
     training: LabelledTexts | None = None
     seed: int = 0
     threads: int = 1
+    include_text: bool = True  # Without it, no identifier may be quoted either.
 
     @property
     def task(self) -> Task:
@@ -53,3 +59,16 @@ class Evaluation:
     def explained(self) -> Attributions:
         """The sample's attributions, for the top-scoring class. Its document i is `sample[i]`."""
         return explain(self.model, self.texts.take(self.sample), threads=self.threads)
+
+    def sources(self, texts: Texts) -> np.ndarray:
+        return sources(texts, copy_groups(texts, self.threads))
+
+    def quotable(self, phrases: Iterable[str], texts: Texts) -> np.ndarray:
+        """Whether each phrase is common enough in `texts` to point to no one writer."""
+        parsed, tokens, writers = parse_phrases(list(phrases)), tokenise(texts), self.sources(texts)
+        private = identifier_mask(texts, tokens) & (not self.include_text)
+        counts, filled = np.zeros(len(parsed)), [i for i, p in enumerate(parsed) if len(p.keys)]
+        for number, uses in occurrences(texts, tokens, [parsed[i] for i in filled]):
+            firsts = uses[~private[uses].any(axis=1), 0]
+            counts[filled[number]] = len(np.unique(writers[tokens.documents(firsts)]))
+        return counts >= QUOTABLE_DOCUMENTS

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from glassgram.diagnostics.significance import Z_95, wilson_interval
+from glassgram.data.intervals import Z_95, f1_interval, wilson_interval
 from glassgram.model.tasks import Task
 
 
@@ -16,7 +16,9 @@ def overall_metrics(task: Task, labels: np.ndarray, decisions: np.ndarray) -> pd
         ("macro F1", *_macro_f1(truth, predicted)),
     ]
     if task.multilabel:
-        rows.append(("micro F1", *_f1((truth & predicted).sum(), (truth | predicted).sum())))
+        rows.append(
+            ("micro F1", *f1_interval((truth & predicted).sum(), (truth | predicted).sum()))
+        )
     return pd.DataFrame(rows, columns=["measure", "value", "low", "high"])
 
 
@@ -28,7 +30,7 @@ def class_metrics(task: Task, labels: np.ndarray, decisions: np.ndarray) -> pd.D
     figures = {
         "precision": wilson_interval(hits, calls),
         "recall": wilson_interval(hits, documents),
-        "f1": _f1(hits, documents + calls - hits),
+        "f1": f1_interval(hits, documents + calls - hits),
     }
     for name, (value, low, high) in figures.items():
         columns |= {name: value, f"{name}_low": low, f"{name}_high": high}
@@ -48,12 +50,6 @@ def top_confusions(
     documents = counts[label, prediction].astype(int)
     columns = {"label": classes[label], "prediction": classes[prediction], "documents": documents}
     return pd.DataFrame(columns | {"share": documents / truth.sum(axis=0)[label]})
-
-
-def _f1(both: np.ndarray, either: np.ndarray) -> np.ndarray:
-    """F1 is 2J / (1 + J) of the plain share J = both / either, so J's interval carries over."""
-    overlap = wilson_interval(both, either)
-    return 2 * overlap / (1 + overlap)
 
 
 def _macro_f1(truth: np.ndarray, predicted: np.ndarray) -> tuple[float, float, float]:

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from glassgram.diagnostics.significance import wilson_interval
+from glassgram.data.intervals import wilson_interval
 
 BINS = 15
 _SIMULATIONS = 200

@@ -1,12 +1,15 @@
 """Selective classification: the confidence threshold that reaches a target accuracy."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
+from glassgram.data.texts import Texts
 from glassgram.errors import GlassgramError, check_share
+from glassgram.model.model import Model
 from glassgram.model.tasks import Task
+from glassgram.model.unseen import unseen_rows
 
 _CURVE_POINTS = 200
 
@@ -24,11 +27,18 @@ class Routing:
     accuracy: float
     documents: int  # At or above the threshold.
     curve: pd.DataFrame  # threshold, coverage, accuracy; at most 200 rows.
+    left_out: int = 0  # Training rows, which count in none of these.
+
+
+def route(model: Model, texts: Texts, labels: np.ndarray, target: float, threads: int) -> Routing:
+    """`find_threshold`, on the documents that the model was not trained on."""
+    target, rows = check_share("The target accuracy", target), unseen_rows(texts, threads, model)
+    found = find_threshold(model.task, model.scores(texts, threads)[rows], labels[rows], target)
+    return replace(found, left_out=len(texts) - len(rows))
 
 
 def find_threshold(task: Task, scores: np.ndarray, labels: np.ndarray, target: float) -> Routing:
     """The lowest threshold at which these documents reach the target accuracy."""
-    target = check_share("The target accuracy", target)
     if not len(labels):
         raise GlassgramError("There are no texts to choose a threshold on.")
     levels, level = np.unique(-task.confidence(scores), return_inverse=True)

@@ -4,6 +4,7 @@ An honest cue flips predictions as readily as an artefact does. So a finding nee
 lopsided label mix, flips towards that label, and a sign that the phrase is not ordinary language.
 """
 
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
@@ -16,7 +17,7 @@ from glassgram.diagnostics.association import LabelledTokens, associated_pieces,
 from glassgram.diagnostics.evaluation import QUOTABLE_DOCUMENTS, Evaluation
 from glassgram.diagnostics.perturbations import PROBE_DOCUMENTS, append_phrase, mean_or_nan
 from glassgram.diagnostics.top_reasons import top_reasons
-from glassgram.text.ignored import occurrences, phrase_keys
+from glassgram.text.phrases import occurrences, parse_phrases
 
 _MOST_REASONS = 20
 _MOST_SUSPECTS = 30
@@ -87,7 +88,7 @@ def _find_artefacts(evaluation: Evaluation, data: LabelledTokens) -> dict[str, A
         elif pure and sign:
             signs[piece["phrase"]] = sign
     doubtful = [p for p, sign in signs.items() if sign not in (Artefact.MARKUP, Artefact.FIXED)]
-    for number, uses in occurrences(data.tokens, phrase_keys(doubtful)):
+    for number, uses in occurrences(data.texts, data.tokens, parse_phrases(doubtful)):
         if fits_sentences(data.tokens, uses[:_MOST_USES], evaluation.seed):
             del signs[doubtful[number]]
     return dict(list(signs.items())[:_MOST_SUSPECTS])
@@ -95,11 +96,12 @@ def _find_artefacts(evaluation: Evaluation, data: LabelledTokens) -> dict[str, A
 
 def _probe(evaluation: Evaluation, data: LabelledTokens, phrases: list[str]) -> pd.DataFrame:
     """Each phrase's label mix and flips, the strongest pull first."""
+    phrases = list(compress(phrases, evaluation.quotable(phrases, data.texts)))
     probe = sample_documents(evaluation.texts, PROBE_DOCUMENTS, evaluation.seed, evaluation.sample)
     rows = []
-    for number, positions in occurrences(data.tokens, phrase_keys(phrases)):
+    for number, positions in occurrences(data.texts, data.tokens, parse_phrases(phrases)):
         having = np.unique(data.tokens.documents(positions[:, 0]))
-        if len(having) < QUOTABLE_DOCUMENTS:
+        if len(having) < QUOTABLE_DOCUMENTS:  # The model ignores or cuts off its other uses.
             continue
         counts = data.labels[having].sum(axis=0, keepdims=True)
         code, purity, usual, _ = label_association(

@@ -6,10 +6,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from glassgram.data.intervals import wilson_interval
 from glassgram.data.texts import is_missing
 from glassgram.diagnostics.evaluation import QUOTABLE_DOCUMENTS, Evaluation
-from glassgram.diagnostics.significance import SIGNIFICANCE, fisher_p_value, wilson_interval
+from glassgram.diagnostics.significance import SIGNIFICANCE, fisher_p_value
 from glassgram.regions.unwrapping import unwrap
+from glassgram.text.identifiers import has_identifier
 from glassgram.text.printable import one_line
 
 MISSING, OTHER = "(missing)", "(other)"
@@ -22,8 +24,9 @@ _FEW_NUMBERS = 10  # So few distinct numbers are categories, such as stars.
 Groups = dict[str, np.ndarray]  # The positions of the documents that have each value.
 
 
-def group_values(values: np.ndarray) -> Groups:
-    """Numbers and dates by quantile, anything else by value; missing values apart."""
+def group_values(values: np.ndarray, sources: np.ndarray, identifiers: bool = True) -> Groups:
+    """Numbers and dates by quantile, anything else by value; missing values apart. Without
+    `identifiers`, no value that looks like one is named, and numbers keep three digits."""
     column = pd.Series(values, dtype=None if values.dtype.kind in "iufM" else object)
     missing = np.array([is_missing(v) or (isinstance(v, str) and not v.strip()) for v in column])
     present, column = np.flatnonzero(~missing), column[~missing]
@@ -33,9 +36,11 @@ def group_values(values: np.ndarray) -> Groups:
     if many and values.dtype.kind == "M":
         groups = _ranges(values[present], lambda day: str(day.astype("M8[D]")))
     elif many and not np.isnan(numbers).any():
-        groups = _ranges(numbers, lambda x: f"{x:,.0f}" if abs(x) >= 1000 else f"{x:.4g}")
+        shown = numbers if identifiers else np.array([float(f"{x:.3g}") for x in numbers])
+        groups = _ranges(shown, lambda x: f"{x:,.0f}" if abs(x) >= 1000 else f"{x:.4g}")
     else:
-        groups = _categories(names, MOST_VALUES)
+        names = names if identifiers else np.where(has_identifier(names), OTHER, names)
+        groups = _categories(names, sources[present], MOST_VALUES)
     groups = {name: present[members] for name, members in groups.items()}
     if missing.any():
         groups[MISSING] = np.append(np.flatnonzero(missing), groups.get(MISSING, present[:0]))
@@ -51,7 +56,7 @@ def builtin_groups(evaluation: Evaluation) -> list[Groups]:
     regions = unwrap(model, texts, None, threads)
     if len(regions) > 1:
         names = np.array(regions.ids, object)[regions.assignment]
-        groupings.append(_categories(names, MOST_REGIONS))
+        groupings.append(_categories(names, np.arange(len(names)), MOST_REGIONS))
     return groupings
 
 
@@ -70,13 +75,13 @@ def _ranges(values: np.ndarray, show: Callable[[Any], str]) -> Groups:
     return groups
 
 
-def _categories(names: np.ndarray, most: int) -> Groups:
+def _categories(names: np.ndarray, sources: np.ndarray, most: int) -> Groups:
     """A rare value is never named: it could be free text, or point to one person."""
     codes, distinct = pd.factorize(names)
     counts = np.bincount(codes) * (distinct != OTHER)
-    named = [
-        c for c in np.argsort(-counts, kind="stable")[:most] if counts[c] >= QUOTABLE_DOCUMENTS
-    ]
+    writers = np.bincount(np.unique([codes, sources], axis=1)[0])
+    counts[writers < QUOTABLE_DOCUMENTS] = 0
+    named = [c for c in np.argsort(-counts, kind="stable")[:most] if counts[c]]
     groups = {distinct[code]: np.flatnonzero(codes == code) for code in named}
     others = np.flatnonzero(~np.isin(codes, named))
     return groups | {OTHER: others} if len(others) else groups

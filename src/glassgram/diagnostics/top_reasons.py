@@ -5,6 +5,7 @@ import pandas as pd
 from glassgram.explain.attributions import Attributions
 from glassgram.text.printable import one_line
 
+TOP_REASONS_SAMPLE = 20_000  # Predictions that are enough to explain.
 _REASONS_A_DOCUMENT = 3
 
 

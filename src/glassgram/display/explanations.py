@@ -2,7 +2,7 @@
 
 import functools
 from collections.abc import Iterator
-from dataclasses import fields
+from dataclasses import fields, replace
 from itertools import islice
 from typing import TYPE_CHECKING, Any, overload
 
@@ -15,7 +15,7 @@ from glassgram.errors import GlassgramError, check_count
 from glassgram.explain.attributions import Attributions
 from glassgram.explain.codes import CodeBook, CodedReasons, coded_reasons
 from glassgram.explain.rules import attribute_by_dimension
-from glassgram.model.model import ForwardPass
+from glassgram.model.features.backward import ByDimension
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -71,6 +71,7 @@ class Explanation:
 
     def __init__(self, one: Explanations) -> None:
         self._one = one
+        self._by_dimension: ByDimension | None = None
         self.method, self.text = one.method, one.texts[0]
         self.target = one.target.item()
         self.against = None if one.against is None else one.against.item()
@@ -91,17 +92,28 @@ class Explanation:
 
     def dimensions(self) -> np.ndarray:
         """tokens × dimension: each row adds up to that word's contribution."""
+        tokens, values = self._split_by_dimension()
+        out = np.zeros((len(self._one.word_columns.values), values.shape[1]))
+        out[tokens] = values
+        return out
+
+    def _split_by_dimension(self) -> ByDimension:
+        if self._by_dimension is not None:
+            return self._by_dimension
         model, task = self._one.model, self._one.model.task
         rival = None if self.against is None else task.codes(self.against, 1)
         direction = task.direction(task.codes(self.target, 1), rival)
+        return model.map(
+            self._one.texts, lambda f: attribute_by_dimension(self.method, f, direction), 1
+        )[0]
 
-        def spread(forward: ForwardPass) -> np.ndarray:
-            tokens, values = attribute_by_dimension(self.method, forward, direction)
-            out = np.zeros((len(forward.corpus.rows), values.shape[1]))
-            out[tokens] = values
-            return out
-
-        return model.map(self._one.texts, spread, 1)[0]
+    def __getstate__(self) -> dict[str, Any]:
+        """A pickle holds the one result that needs the model, and not the model."""
+        absent: Any = None
+        return vars(self) | {
+            "_one": replace(self._one, model=absent),
+            "_by_dimension": self._split_by_dimension(),
+        }
 
     @functools.cached_property
     def highlight(self) -> Highlight:

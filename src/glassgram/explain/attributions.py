@@ -134,14 +134,16 @@ def explain_predicted(
     against: Any = None,
     threads: int = 1,
     at_least_one: bool = False,
+    most: int | None = None,
 ) -> tuple[np.ndarray, Attributions]:
     """An attribution for each predicted label, and each one's document. With `at_least_one`, a
-    document with no predicted label gets its top-scoring one."""
+    document with no predicted label gets its top-scoring one. Of several labels a document, only
+    about `most` in all are explained, evenly spread."""
     if not model.task.multilabel:
         return np.arange(len(texts)), explain(model, texts, method, None, against, threads)
     scores = model.scores(texts, threads)
     chosen = model.task.decide(scores)
     chosen[np.arange(len(texts)), model.task.top(scores)] |= at_least_one & ~chosen.any(axis=1)
-    documents, codes = np.nonzero(chosen)
+    documents, codes = np.argwhere(chosen)[:: 1 + chosen.sum() // most if most else 1].T
     target = model.task.classes[codes]
     return documents, explain(model, texts.take(documents), method, target, against, threads)

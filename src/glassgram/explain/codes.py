@@ -9,8 +9,9 @@ import numpy as np
 from glassgram.errors import GlassgramError
 from glassgram.explain.attributions import Attributions
 from glassgram.text.encoder import sums_by_document
-from glassgram.text.ignored import occurrences, phrase_keys
+from glassgram.text.phrases import Phrase, occurrences, parse_phrases
 from glassgram.text.spans import Spans, SpanTable
+from glassgram.text.tokeniser import LONG_NUMBER
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -21,9 +22,9 @@ _REASONS = 10
 
 @dataclass(frozen=True, eq=False)
 class CodeBook:
-    """Phrase i, as its tokens' keys, belongs to `codes[owners[i]]`. Longer phrases come later."""
+    """Phrase i belongs to `codes[owners[i]]`. Longer phrases come later."""
 
-    phrases: list[np.ndarray]
+    phrases: list[Phrase]
     owners: np.ndarray
     codes: np.ndarray
 
@@ -42,24 +43,24 @@ class CodeBook:
 
     @classmethod
     def from_pairs(cls, pairs: list[tuple[Any, Any]]) -> "CodeBook":
-        owners: dict[bytes, str] = {}
-        phrases = phrase_keys([phrase if isinstance(phrase, str) else "" for phrase, _ in pairs])
-        for (phrase, code), keys in zip(pairs, phrases, strict=True):
+        owners: dict[tuple[bytes, tuple[str, ...]], str] = {}
+        phrases = parse_phrases([phrase if isinstance(phrase, str) else "" for phrase, _ in pairs])
+        for (phrase, code), (keys, numbers) in zip(pairs, phrases, strict=True):
             if not len(keys) or not isinstance(code, str | int | np.integer) or code == "":
                 raise GlassgramError(
                     f"Each phrase needs words and a code, unlike {phrase!r}: {code!r}."
                 )
-            if (other := owners.setdefault(keys.tobytes(), str(code))) != str(code):
+            if (other := owners.setdefault((keys.tobytes(), numbers), str(code))) != str(code):
                 raise GlassgramError(f"{phrase!r} has two codes, {other!r} and {code!r}. Keep one.")
         if not owners:
             raise GlassgramError(
                 "There are no reason codes. Give at least one phrase and its code."
             )
-        ordered = sorted(owners, key=len)
-        codes, numbers = np.unique(
+        ordered = sorted(owners, key=lambda phrase: (len(phrase[0]), LONG_NUMBER not in phrase[1]))
+        codes, positions = np.unique(
             np.array([owners[k] for k in ordered], object), return_inverse=True
         )
-        return cls([np.frombuffer(keys, np.uint64) for keys in ordered], numbers, codes)
+        return cls([Phrase(np.frombuffer(k, np.uint64), n) for k, n in ordered], positions, codes)
 
 
 class CodedReasons(NamedTuple):
@@ -110,7 +111,7 @@ def _codes_of(
         explanations.word_columns.values,
     )
     owners = np.full(len(values), -1)
-    for number, positions in occurrences(tokens, book.phrases):
+    for number, positions in occurrences(explanations.texts, tokens, book.phrases):
         owners[positions] = book.owners[number]
     steps = np.minimum(np.arange(reasons.lengths.max(initial=1)), reasons.lengths[:, None] - 1)
     inside = (tokens.offsets[documents] + reasons.firsts)[:, None] + steps

@@ -12,7 +12,7 @@ from glassgram.data.texts import Texts, as_texts
 from glassgram.errors import GlassgramError, check_choice
 from glassgram.explain.deletion import deletion_effects, deletion_order
 from glassgram.model.model import Model
-from glassgram.text.ignored import occurrences, phrase_keys
+from glassgram.text.phrases import occurrences, parse_phrases
 from glassgram.text.spans import locate
 from glassgram.text.tokeniser import tokenise
 
@@ -105,8 +105,8 @@ def _parse_edit(text: str, edit: Any) -> list[Edit]:
 def _occurrences(text: str, phrase: str, replacement: str) -> list[Edit]:
     """Wherever the text has the phrase's tokens, so "not" does not match "nothing"."""
     texts = Texts.of([text])
-    tokens, phrases = tokenise(texts), [keys for keys in phrase_keys([phrase]) if len(keys)]
-    found = [positions for _, group in occurrences(tokens, phrases) for positions in group]
+    tokens, phrases = tokenise(texts), [p for p in parse_phrases([phrase]) if len(p.keys)]
+    found = [positions for _, group in occurrences(texts, tokens, phrases) for positions in group]
     if not found:
         raise GlassgramError(f"The text does not contain {phrase!r} as whole words.")
     characters = texts.character_offsets(0)

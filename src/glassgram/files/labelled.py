@@ -7,10 +7,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from glassgram.data.labels import read_labels
+from glassgram.data.labels import check_discrete, read_labels, tidy
 from glassgram.data.texts import Texts, as_list, is_missing
 from glassgram.errors import GlassgramError, format_values
-from glassgram.files.table import Batch, Table, tidy
+from glassgram.files.table import Batch, Table
 from glassgram.model.tasks import Task
 
 Label = str | tuple[str, ...]
@@ -94,10 +94,6 @@ def _declared_type(column: Any) -> type:
 
 
 def check_trainable(rows: LabelledRows) -> None:
-    try:
-        read_labels(rows.labels, len(rows.labels))
-    except GlassgramError as error:
-        raise GlassgramError(f"Column {rows.columns['label']!r} (--label): {error}") from None
     spellings: dict[str, str] = {}
     for label, place in rows.places.items():
         first = spellings.setdefault(label.casefold(), label)
@@ -106,6 +102,12 @@ def check_trainable(rows: LabelledRows) -> None:
                 f"The labels {first!r} ({rows.places[first]}) and {label!r} ({place}) differ only "
                 "in letter case. Spell them alike, or rename one."
             )
+    try:
+        if all(re.fullmatch(r"[-+]?\d*[.,]?\d+(e[-+]?\d+)?", label, re.I) for label in rows.places):
+            check_discrete(np.array([float(label.replace(",", ".")) for label in rows.places]))
+        read_labels(rows.labels, len(rows.labels))
+    except GlassgramError as error:
+        raise GlassgramError(f"Column {rows.columns['label']!r} (--label): {error}") from None
 
 
 def match_classes(rows: LabelledRows, task: Task) -> LabelledRows:

@@ -1,6 +1,5 @@
 """What every reader gives: named columns, and rows in batches."""
 
-import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -9,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from glassgram import limits
+from glassgram.data.labels import tidy
 from glassgram.data.texts import Texts, as_list, as_texts, is_missing
 from glassgram.errors import GlassgramError, format_values
 
@@ -103,12 +103,6 @@ def header_among(rows: Sequence[Sequence[str]], names: Sequence[str]) -> int | N
 def matching(columns: Sequence[str], wanted: str) -> list[int]:
     exact = [i for i, name in enumerate(columns) if name == wanted]
     return exact or [i for i, name in enumerate(columns) if _plain(name) == _plain(wanted)]
-
-
-def tidy(name: str) -> str:
-    """A header or label, without the differences that nobody sees."""
-    name = name.replace("’", "'").replace("‘", "'").replace("\u200b", "").replace("\ufeff", "")
-    return " ".join(unicodedata.normalize("NFC", name).split())
 
 
 def _plain(name: str) -> str:

@@ -16,6 +16,9 @@ class HeldOutMetrics(Struct, frozen=True, omit_defaults=True):
     accuracy: float
     micro_f1: float | None = None
     macro_f1: float | None = None
+    interval: list[float] = []  # 95%: of micro_f1 if there is one, or else of accuracy.
+    support: list[int] = []  # Each class's documents,
+    found: list[int] = []  # and how many of those were given that class.
 
 
 class PathPoint(Struct, frozen=True):
@@ -77,8 +80,9 @@ class Metadata(Struct, frozen=True, omit_defaults=True):
 
 
 def encode_parameters(parameters: Mapping[str, Any], seed: int) -> dict[str, Any]:
-    """A random generator cannot be written down, so the seed that it gave stands in for it."""
-    plain = dict(parameters)
+    """A random generator cannot be written down, so the seed that it gave stands in for it.
+    Parameters that change no result are left out, so that they do not change the file."""
+    plain = {k: v for k, v in parameters.items() if k not in ("n_jobs", "verbose")}
     if isinstance(plain["random_state"], np.random.RandomState | np.random.Generator):
         plain["random_state"] = seed
     if plain["ignore"] is not None:

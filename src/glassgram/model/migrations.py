@@ -4,11 +4,26 @@ from collections.abc import Callable
 from typing import Any
 
 from glassgram.errors import check_count
+from glassgram.text.ignored import PATTERN_PREFIX
+from glassgram.text.tokeniser import long_numbers, spelling
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+
+
+def _keep_rules_for_ignoring(description: dict[str, Any]) -> dict[str, Any]:
+    """In format 1 an ignored long number matches any, and ignored tokens use up `max_tokens`."""
+    entries = description.get("ignore", [])
+    masked = [
+        e if e.startswith(PATTERN_PREFIX) or not long_numbers(e) else spelling(e) for e in entries
+    ]
+    return description | {
+        "ignore": masked,
+        "cut_first": bool(entries and description["max_tokens"]),
+    }
+
 
 # Entry n turns the description of a format n file into that of format n + 1.
-MIGRATIONS: dict[int, Callable[[dict[str, Any]], dict[str, Any]]] = {}
+MIGRATIONS: dict[int, Callable[[dict[str, Any]], dict[str, Any]]] = {1: _keep_rules_for_ignoring}
 
 
 def migrate(description: dict[str, Any]) -> dict[str, Any]:

@@ -19,6 +19,7 @@ from glassgram.model.tasks import Task
 from glassgram.runtime.matmul import dense
 from glassgram.runtime.threads import in_parallel
 from glassgram.text.characters import PUNCTUATION
+from glassgram.text.copies import fingerprints
 from glassgram.text.encoder import Corpus, Encoder, sums_by_document
 from glassgram.text.ignored import Ignored
 from glassgram.text.spans import Spans, Words
@@ -37,6 +38,7 @@ class Model:
     task: Task
     mean_activations: np.ndarray  # Over the training documents.
     metadata: Metadata = field(default_factory=Metadata)
+    fingerprints: np.ndarray | None = None  # Of the training documents, sorted. None if unknown.
     # Of the file that it was loaded from. A changed copy has none.
     file_sha256: str | None = field(default=None, init=False)
 
@@ -106,6 +108,18 @@ class Model:
         """With the mean activations of these documents."""
         sums = self.map(texts, lambda f: f.activations.sum(axis=0, dtype=float), threads)
         return replace(self, mean_activations=np.sum(sums, axis=0) / len(texts))
+
+    def with_training_texts(self, texts: Texts, threads: int) -> "Model":
+        """The model that also recognises these documents, if it knows its earlier ones."""
+        if self.fingerprints is None:
+            return self
+        known = np.union1d(self.fingerprints, fingerprints(texts, threads))
+        return replace(self, fingerprints=known[known > 0])
+
+    def trained_on(self, texts: Texts, threads: int) -> np.ndarray | None:
+        """Whether each document has the words of a training document; None if it cannot tell."""
+        known = self.fingerprints
+        return None if known is None else np.isin(fingerprints(texts, threads), known)
 
     def with_metadata(self, **changes: Any) -> "Model":
         return replace(self, metadata=msgspec.structs.replace(self.metadata, **changes))

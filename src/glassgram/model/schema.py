@@ -30,6 +30,8 @@ class Header(Struct, frozen=True, omit_defaults=True):
     hanging: bool = True
     unknown_row: int = 0
     merged: MergedSizes | None = None
+    fingerprints: int | None = None
+    cut_first: bool = False
 
     @property
     def layout(self) -> Layout:
@@ -58,6 +60,8 @@ def tensor_schema(
         "filters.biases": Tensor("F32", (n_filters,), "bank", "biases"),
         "filters.mean": Tensor("F64", (n_filters,), "", "mean_activations"),
     }
+    if header.fingerprints is not None:
+        schema["training.fingerprints"] = Tensor("U32", (header.fingerprints,), "", "fingerprints")
     if multilabel:
         schema["labels.thresholds"] = Tensor("F64", (n_classes,), "task", "thresholds")
     for depth, (inputs, outputs) in enumerate(pairwise([n_filters, *header.hidden, n_outputs])):

@@ -103,6 +103,7 @@ def _serialise(model: Model) -> tuple[dict[str, Any], Tensors]:
         FORMAT_VERSION, TOKENISER_VERSION, encoder.max_tokens, layout.widths, layout.counts,
         model.network.hidden, classes.tolist(), classes.dtype.name, model.record,
         encoder.ignored.entries, layout.hanging, encoder.unknown_row, merged,
+        None if model.fingerprints is None else len(model.fingerprints), encoder.cut_first,
     )  # fmt: skip
     sizes = len(encoder.vocabulary), len(encoder.vocabulary.words.data), model.bank.vectors.shape[1]
     tensors = {
@@ -163,6 +164,7 @@ def _encoder(header: Header, fields: Fields) -> Encoder:
         check_optional_count("max_tokens", header.max_tokens),
         check_count("unknown_row", header.unknown_row, least=0, most=len(vocabulary)),
         Ignored.of(header.ignore),
+        header.cut_first,
     )
 
 

@@ -10,14 +10,15 @@ from typing import Any, ClassVar, Self
 import numpy as np
 
 from glassgram.data.examples import Examples, class_weights
-from glassgram.data.labels import encode_indicators, encode_labels
+from glassgram.data.labels import encode_indicators, encode_labels, read_soft_labels
 from glassgram.data.texts import Texts, as_column, as_texts
 from glassgram.errors import GlassgramError, check_amount
 from glassgram.model.thresholds import best_thresholds
 
-_MULTILABEL_FLOOR = 0.1
 # A rare label has few held-out examples. Mixing in its probabilities steadies its threshold.
 _TRUST_IN_LABELS = 0.5
+_RARE, _MARGIN = 0.2, 0.1  # A share of the documents, and log-odds.
+_PRIOR_SUPPORT = 5  # With this many, it is halfway between its own and the one for all labels.
 
 
 def sigmoid(scores: np.ndarray) -> np.ndarray:
@@ -38,7 +39,6 @@ class Task:
 
     classes: np.ndarray
     multilabel: ClassVar[bool] = False
-    shift_deviation: ClassVar[float] = 0.3  # Of the prior on calibration's intercepts.
 
     @property
     def n_outputs(self) -> int:
@@ -52,7 +52,12 @@ class Task:
         return encode_labels(self.classes, labels, n_documents, name)
 
     def encode(self, labels: Any, n_documents: int) -> np.ndarray:
-        """A user's labels, in the form of decisions."""
+        """A user's labels, in the form of decisions. A soft label counts as its likeliest class."""
+        if soft := read_soft_labels(labels, n_documents):
+            classes, likeliest = soft[0], soft[1].argmax(axis=1)
+            # Columns without names are in the order of the classes.
+            unnamed = isinstance(labels, np.ndarray) and len(classes) == len(self.classes)
+            labels = (self.classes if unnamed else classes)[likeliest]
         return self.codes(as_column(labels, "labels"), n_documents)
 
     def encode_pair(self, pair: Any, name: str) -> tuple[Texts, np.ndarray]:
@@ -101,10 +106,33 @@ class Task:
         """documents × outputs: the probabilities to aim for, with label smoothing."""
         soft = examples.probabilities
         targets = self.hard_targets(examples.labels) if soft is None else soft
-        return np.asarray(targets * (1.0 - smoothing) + smoothing * self._smoothing_target())
+        return self.smooth(targets, smoothing)
 
-    def _smoothing_target(self) -> float:
-        return 1 / len(self.classes)
+    def mix(self, examples: Examples) -> np.ndarray:
+        """Each class's weighted share of the documents. An absent class has half a document's."""
+        targets = self._class_targets(examples)
+        return (examples.weights @ targets + 0.5) / (examples.weights.sum() + 1)
+
+    def _class_targets(self, examples: Examples) -> np.ndarray:
+        return self.targets(examples)
+
+    def log_odds(self, shares: np.ndarray) -> np.ndarray:
+        """The scores whose probabilities are these shares of the classes."""
+        return np.log(shares / (1 - shares))
+
+    def boosts(self, mix: np.ndarray, strength: float) -> np.ndarray:
+        """A factor for each class's weight. With a strength of 1, all count equally."""
+        factors = mix**-strength
+        return factors / (factors * mix).sum()
+
+    def boost(self, examples: Examples, factors: np.ndarray) -> Examples:
+        shares = self._class_targets(examples) * factors
+        totals = shares.sum(axis=1)
+        soft = (shares / totals[:, None])[:, -self.n_outputs :]
+        return Examples(examples.labels, examples.weights * totals, soft)
+
+    def smooth(self, targets: np.ndarray, smoothing: float) -> np.ndarray:
+        return np.asarray(targets * (1.0 - smoothing) + smoothing / len(self.classes))
 
     def activate(self, scores: np.ndarray) -> np.ndarray:
         """Each output's probability."""
@@ -118,8 +146,8 @@ class Task:
         return np.logaddexp(0, scores) - targets * scores
 
     def gradient(self, scores: np.ndarray, targets: np.ndarray, weights: np.ndarray) -> np.ndarray:
-        """Of `loss`, at the scores."""
-        return (self.activate(scores) - targets) * (weights[:, None] / len(scores))
+        """Of `loss`, at the scores. There may be a weight for each output."""
+        return (self.activate(scores) - targets) * (weights.reshape(len(scores), -1) / len(scores))
 
     def centre(self, values: np.ndarray, axis: int) -> np.ndarray:
         """Remove any part that is common to the outputs along `axis` and changes no probability."""
@@ -132,6 +160,9 @@ class Task:
     def probabilities(self, scores: np.ndarray) -> np.ndarray:
         """documents × classes."""
         return self.activate(self.class_scores(scores))
+
+    def log_probabilities(self, scores: np.ndarray) -> np.ndarray:
+        return -np.logaddexp(0, -self.class_scores(scores))
 
     def ranking_scores(self, scores: np.ndarray) -> np.ndarray:
         """documents × outputs, in the order of each output's probability."""
@@ -167,6 +198,10 @@ class Task:
 
     def tune(self, scores: np.ndarray, held_out: Examples) -> Self:
         """The task with its decision rule fitted to these calibrated scores."""
+        return self
+
+    def require_evidence(self, blank: np.ndarray, examples: Examples) -> Self:
+        """The task that gives no rare label for `blank`, the scores of texts without evidence."""
         return self
 
     def with_thresholds(self, chosen: Any) -> Self:
@@ -211,6 +246,13 @@ class BinaryTask(Task):
     def class_scores(self, scores: np.ndarray) -> np.ndarray:
         return np.concatenate([-scores, scores], axis=1)
 
+    def _class_targets(self, examples: Examples) -> np.ndarray:
+        second = self.targets(examples)
+        return np.hstack([1 - second, second])
+
+    def log_odds(self, shares: np.ndarray) -> np.ndarray:
+        return np.diff(np.log(shares))
+
     def direction(self, target: np.ndarray, against: np.ndarray | None = None) -> np.ndarray:
         """A class's score and its lead over the other are both its log-odds."""
         return np.sign(np.diff(super().direction(target, against), axis=1))
@@ -222,9 +264,15 @@ class MulticlassTask(Task):
     def activate(self, scores: np.ndarray) -> np.ndarray:
         return softmax(scores)
 
+    def log_odds(self, shares: np.ndarray) -> np.ndarray:
+        return self.centre(np.log(shares), axis=0)
+
     def _losses(self, scores: np.ndarray, targets: np.ndarray) -> np.ndarray:
+        return -targets * self.log_probabilities(scores)
+
+    def log_probabilities(self, scores: np.ndarray) -> np.ndarray:
         shifted = scores - scores.max(axis=1, keepdims=True)
-        return targets * (np.log(np.exp(shifted).sum(axis=1, keepdims=True)) - shifted)
+        return shifted - np.log(np.exp(shifted).sum(axis=1, keepdims=True))
 
     def centre(self, values: np.ndarray, axis: int) -> np.ndarray:
         return values - values.mean(axis=axis, keepdims=True)
@@ -242,7 +290,6 @@ class MultilabelTask(Task):
 
     thresholds: np.ndarray
     multilabel: ClassVar[bool] = True
-    shift_deviation: ClassVar[float] = 3.0  # Log-odds far below 0 move far when rescaled.
 
     def encode(self, labels: Any, n_documents: int) -> np.ndarray:
         return encode_indicators(self.classes, labels, n_documents)
@@ -268,8 +315,19 @@ class MultilabelTask(Task):
     def soft_examples(self, probabilities: np.ndarray) -> Examples:
         return Examples(probabilities >= 0.5, np.ones(len(probabilities)), probabilities)
 
-    def _smoothing_target(self) -> float:
-        return _MULTILABEL_FLOOR  # Most labels are rare, so even odds would drown them.
+    def boosts(self, mix: np.ndarray, strength: float) -> np.ndarray:
+        """For the documents that have each label, against those that lack it."""
+        return np.maximum((1 - mix) / mix, 1) ** strength
+
+    def boost(self, examples: Examples, factors: np.ndarray) -> Examples:
+        targets = self.targets(examples)
+        totals = targets * factors + (1 - targets)
+        return Examples(
+            examples.labels, examples.weights[:, None] * totals, targets * factors / totals
+        )
+
+    def smooth(self, targets: np.ndarray, smoothing: float) -> np.ndarray:
+        return np.asarray(targets * (1.0 - smoothing) + smoothing / 2)
 
     def decide(self, scores: np.ndarray) -> np.ndarray:
         return sigmoid(scores) >= self.thresholds
@@ -283,7 +341,17 @@ class MultilabelTask(Task):
     def tune(self, scores: np.ndarray, held_out: Examples) -> Self:
         probabilities = sigmoid(scores)
         expected = _TRUST_IN_LABELS * held_out.labels + (1 - _TRUST_IN_LABELS) * probabilities
-        return replace(self, thresholds=best_thresholds(probabilities, expected, held_out.weights))
+        own = best_thresholds(probabilities, expected, held_out.weights)
+        cells = (values.reshape(-1, 1) for values in (probabilities, expected))
+        shared = best_thresholds(*cells, held_out.weights.repeat(len(own)))
+        support = held_out.labels.sum(axis=0)
+        return replace(
+            self, thresholds=shared + (own - shared) * support / (support + _PRIOR_SUPPORT)
+        )
+
+    def require_evidence(self, blank: np.ndarray, examples: Examples) -> Self:
+        floors = np.where(self.mix(examples) < _RARE, sigmoid(blank.max(axis=0) + _MARGIN), 0)
+        return replace(self, thresholds=np.maximum(self.thresholds, floors))
 
     def with_thresholds(self, chosen: Any) -> Self:
         if not isinstance(chosen, Mapping):

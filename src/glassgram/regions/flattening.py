@@ -15,6 +15,7 @@ from glassgram.model.model import Model
 from glassgram.regions.logistic import least_squares
 from glassgram.regions.unwrapping import compare_heads
 from glassgram.runtime.matmul import dense
+from glassgram.text.copies import copy_groups
 from glassgram.training.distillation import calibrate_student, soften_labels, split_for_student
 from glassgram.training.head_learner import refit_head
 from glassgram.training.recipe import HEAD_RECIPE
@@ -36,7 +37,7 @@ def flatten(model: Model, texts: Texts, examples: Examples, seed: int, threads: 
     activations, rng = model.activations(texts, threads), np.random.default_rng(seed)
     soft = soften_labels(task, examples, head.scores(activations))
     if isinstance(head, MergedHead):
-        training, held_out = split_for_student(task, soft, rng)
+        training, held_out = split_for_student(task, soft, copy_groups(texts, threads), rng)
         start = _start(head, activations[rng.permutation(training)[:_START_DOCUMENTS]])
         head = refit_head(
             task, start, activations[training], soft.take(training), rng, _FINE_TUNING
@@ -44,7 +45,7 @@ def flatten(model: Model, texts: Texts, examples: Examples, seed: int, threads: 
         scores = head.scores(activations[held_out])
         head = head.rescale(*calibrate_student(task, scores, soft.take(held_out)))
     change = compare_heads(model, head, activations, examples.labels)
-    return model.with_head(head).with_metadata(flattened=change)
+    return model.with_head(head).with_training_texts(texts, threads).with_metadata(flattened=change)
 
 
 def _start(head: MergedHead, activations: np.ndarray) -> NetworkHead:

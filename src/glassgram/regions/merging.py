@@ -13,6 +13,7 @@ from glassgram.model.tasks import Task
 from glassgram.regions.clustering import RegionTree
 from glassgram.regions.logistic import Whitening, fit_logistic, least_squares
 from glassgram.regions.unwrapping import compare_heads
+from glassgram.text.copies import copy_groups
 from glassgram.training.distillation import calibrate_student, soften_labels, split_for_student
 
 _CANDIDATES = (*range(1, 11), 15, 20)
@@ -38,9 +39,10 @@ def merge(
     soft = soften_labels(model.task, examples.take(rows), network.scores(activations[rows]))
     head: Head = network
     if network.hidden:
-        head = merge_head(model.task, network, activations[rows], soft, n_regions, rng)
+        groups = copy_groups(texts, threads)[rows]
+        head = merge_head(model.task, network, activations[rows], soft, groups, n_regions, rng)
     change = compare_heads(model, head, activations, examples.labels)
-    return model.with_head(head).with_metadata(merged=change)
+    return model.with_head(head).with_training_texts(texts, threads).with_metadata(merged=change)
 
 
 def merge_head(
@@ -48,11 +50,12 @@ def merge_head(
     network: NetworkHead,
     activations: np.ndarray,
     examples: Examples,
+    groups: np.ndarray,
     n_regions: int | None,
     rng: np.random.Generator,
 ) -> Head:
     """Clusters are found, counted and calibrated with some rows held out, then fitted on all."""
-    training, held_out = split_for_student(task, examples, rng)
+    training, held_out = split_for_student(task, examples, groups, rng)
     with threadpool_limits(1, "blas"):  # The result's last bits vary with the thread count.
         tree = RegionTree(network, activations[training], rng)
         refit = _Refit(task, network, activations[training], examples.take(training))

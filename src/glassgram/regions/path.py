@@ -16,9 +16,10 @@ from glassgram.errors import GlassgramError, check_amount
 from glassgram.model.heads import NetworkHead
 from glassgram.model.metadata import PathPoint
 from glassgram.model.model import Model
+from glassgram.model.unseen import unseen_rows
 from glassgram.regions.unwrapping import count_regions
-from glassgram.training.calibration import fit_calibration
-from glassgram.training.fit import build_model, calibrate, train
+from glassgram.training.calibration import HeldOut, calibrate, cross_fit, cross_fit_decisions
+from glassgram.training.fit import build_model, measure, train_once
 from glassgram.training.head_learner import random_head, refit_head
 from glassgram.training.job import Job
 from glassgram.training.penalty import prune
@@ -35,21 +36,27 @@ _FALLBACK_MARGIN = 0.01
 class _Candidate(NamedTuple):
     head: NetworkHead
     point: PathPoint
+    decisions: np.ndarray  # For the validation rows.
 
 
 class _Search:
     def __init__(self, job: Job, test: tuple[Texts, np.ndarray] | None = None) -> None:
         self.job, threads = job, job.settings.threads
-        self.model = train(job)
+        self.model, self.balance = train_once(job)
         self.start = self.model.network
         self.activations = self.model.activations(job.texts, threads)
-        rows = job.rng.permutation(job.training)[: 2 * PRUNING_SAMPLE]
-        self.training = self.activations[rows], job.examples.take(rows)
+        rows = job.rng.permutation(job.training(job.held_out))[: 2 * PRUNING_SAMPLE]
+        boosted = job.task.boost(job.examples.take(rows), self.balance.factors)
+        self.training = self.activations[rows], boosted
+        self.held_out = job.held_out
+        self.cross_fitted = test is None and len(self.held_out) > 0
         if test is None:
-            rows = job.held_out if len(job.held_out) else job.training
+            rows = self.held_out if len(self.held_out) else rows
             self.validation = self.activations[rows], job.examples.labels[rows]
         else:
-            self.validation = self.model.activations(test[0], threads), test[1]
+            known = self.model.with_training_texts(job.texts, threads)
+            rows = unseen_rows(test[0], threads, known)
+            self.validation = self.model.activations(test[0], threads)[rows], test[1][rows]
 
     def path(self, penalties: Sequence[float]) -> list[_Candidate]:
         head, candidates, base = self.start, [], self.job.settings.penalty
@@ -65,7 +72,12 @@ class _Search:
             head = prune(self.start, self.training[0][:PRUNING_SAMPLE], a_layer)
         else:
             head = random_head([self.activations.shape[1], self.start.n_outputs], self.job.rng)
+            head = head.rescale(1, self.balance.prior)
         return self._evaluate(self._refit(head, 0), None)
+
+    def score_held_out(self, head: NetworkHead) -> HeldOut:
+        scores = head.scores(self.activations[self.held_out])
+        return HeldOut.of(self.job.examples.take(self.held_out), scores, self.balance.correction)
 
     def _refit(self, head: NetworkHead, l1: float) -> NetworkHead:
         penalty = replace(self.job.settings.penalty, l1=l1)
@@ -74,20 +86,25 @@ class _Search:
     def _evaluate(self, head: NetworkHead, l1: float | None) -> _Candidate:
         activations, labels = self.validation
         scores = head.scores(activations)
-        if len(rows := self.job.held_out):  # A penalty shifts the scores, which calibration undoes.
-            held_out = head.scores(self.activations[rows]), self.job.examples.take(rows)
-            scale, shift = fit_calibration(self.job.task, *held_out)
-            scores = scale * scores + shift
-        auc = self.job.task.auc(scores, labels)
+        # A penalty shifts the scores, which calibration undoes.
+        task, held_out = self.job.task, self.score_held_out(head)
+        calibration = calibrate(task, held_out)
+        scores = calibration.apply(scores, self.balance.correction)
+        decisions = (
+            cross_fit_decisions(task, held_out)
+            if self.cross_fitted
+            else calibration.task.decide(scores)
+        )
+        auc = task.auc(scores, labels)
         point = PathPoint(
             l1=l1,
             l1_on=self.job.settings.penalty.side,
-            accuracy=self.job.task.accuracy(scores, labels),
+            accuracy=float(task.agree(decisions, labels).mean()),
             auc=None if np.isnan(auc) else auc,
             regions=count_regions(head, self.activations),
             units=sum(head.hidden),
         )
-        return _Candidate(head, point)
+        return _Candidate(head, point, decisions)
 
 
 def l1_path(
@@ -114,11 +131,22 @@ def fit_within(job: Job, max_regions: int) -> Model:
     candidates = search.path([least, *(l1 for l1 in PENALTIES if l1 > least)])
     candidates += [search.cap(max_regions.bit_length() - 1), search.cap(0)]
 
-    def merit(candidate: _Candidate) -> tuple[float, int]:
-        point = candidate.point
-        return point.accuracy - (_FALLBACK_MARGIN if point.l1 is None else 0), -point.regions
+    task, labels = job.task, search.validation[1]
+    qualifying = [c for c in candidates if c.point.regions <= max_regions]
 
-    best = max((c for c in candidates if c.point.regions <= max_regions), key=merit)
+    def choose(rows: np.ndarray) -> _Candidate:
+        def merit(candidate: _Candidate) -> tuple[float, int]:
+            accuracy = task.agree(candidate.decisions[rows], labels[rows]).mean()
+            margin = _FALLBACK_MARGIN if candidate.point.l1 is None else 0
+            return accuracy - margin, -candidate.point.regions
+
+        return max(qualifying, key=merit)
+
+    best = choose(np.arange(len(labels)))
+    held_out = search.score_held_out(best.head)
+    model = build_model(replace(search.model, head=best.head), job, search.balance, held_out)
+    if search.cross_fitted:  # The best of many heads is partly the luckiest on these rows.
+        decisions = cross_fit(len(labels), lambda some, others: choose(some).decisions[others])
+        model = model.with_metadata(held_out=measure(task, labels, decisions))
     path = [msgspec.structs.replace(c.point, chosen=c is best) for c in candidates]
-    model = replace(search.model, head=best.head)
-    return build_model(model, job, calibrate(model, job)).with_metadata(l1_path=path)
+    return model.with_metadata(l1_path=path)

@@ -10,6 +10,7 @@ import pandas as pd
 from glassgram.data.texts import as_column, as_list, as_texts
 from glassgram.errors import GlassgramError, check_length, check_share
 from glassgram.model.model import Model
+from glassgram.model.unseen import unseen_rows
 from glassgram.report.content import ReportContext, Section
 from glassgram.report.explorer import build_explorer
 from glassgram.report.report import Report
@@ -51,28 +52,42 @@ def build_report(
     rows: np.ndarray | None = None,
 ) -> Report:
     texts = as_texts(texts, allow_empty=False)
+    codes, given = model.task.encode(labels, len(texts)), len(texts)
+    training = None if training is None else model.task.encode_pair(training, "training")
+    newer = None if newer is None else as_texts(newer, "newer", allow_empty=False)
+    columns = {} if slices is None else _columns(slices, given)
+    target_accuracy = check_share("target_accuracy", target_accuracy)
+    knowing = model
+    if training and model.fingerprints is None:
+        knowing = replace(model, fingerprints=np.empty(0, np.uint32)).with_training_texts(
+            training[0], threads
+        )
+    kept = unseen_rows(texts, threads, knowing)
+    texts = texts if len(kept) == given else texts.take(kept)
     context = ReportContext(
         model,
         texts,
-        model.task.encode(labels, len(texts)),
-        training=None if training is None else model.task.encode_pair(training, "training"),
-        newer=None if newer is None else as_texts(newer, "newer", allow_empty=False),
-        slices={} if slices is None else _columns(slices, len(texts)),
-        target_accuracy=check_share("target_accuracy", target_accuracy),
+        codes[kept],
+        training,
         threads=threads,
-        rows=rows,
+        include_text=include_text,
+        newer=newer,
+        slices={name: values[kept] for name, values in columns.items()},
+        target_accuracy=target_accuracy,
+        rows=kept if rows is None else rows[kept],
     )
     sections = [section(context) for section in (*_SECTIONS, learned.appendix)]
     if not include_text:
         sections = [_without_quotations(section) for section in sections]
     return Report(
         documents=len(texts),
+        left_out=given - len(texts),
         classes=len(model.task.classes),
         multilabel=model.task.multilabel,
         sections=tuple(sections[:-1]),
         appendix=sections[-1],
         explorer=build_explorer(context) if include_text else None,
-        command=_call(context, include_text),
+        command=_call(context),
     )
 
 
@@ -99,13 +114,13 @@ def _without_quotations(section: Section) -> Section:
     return replace(section, tables=tuple(tables))
 
 
-def _call(context: ReportContext, include_text: bool) -> str:
+def _call(context: ReportContext) -> str:
     given = {
         "training=(training_texts, training_labels)": context.training is not None,
         "newer=newer_texts": context.newer is not None,
         f"slices=table[{list(context.slices)!r}]": bool(context.slices),
         f"target_accuracy={context.target_accuracy!r}": True,
-        "include_text=False": not include_text,
+        "include_text=False": not context.include_text,
     }
     arguments = ["texts", "labels", *(argument for argument, used in given.items() if used)]
     return f"classifier.report({', '.join(arguments)})"

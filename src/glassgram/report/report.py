@@ -30,6 +30,7 @@ class Report:
     """Evidence about one model on one set of labelled documents."""
 
     documents: int
+    left_out: int  # Training rows, which are not among the documents.
     classes: int
     multilabel: bool
     sections: tuple[Section, ...]
@@ -54,6 +55,7 @@ class Report:
         return {
             "command": self.command,
             "documents": self.documents,
+            "left_out": self.left_out,
             "findings": _records(self.findings),
             "sections": {section.name: _outline(section) for section in self._parts},
             "tables": {name: _records(frame) for name, frame in self.tables.items()},

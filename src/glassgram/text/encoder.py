@@ -8,7 +8,7 @@ import numpy as np
 from glassgram.data.texts import Texts
 from glassgram.runtime.threads import in_parallel
 from glassgram.text.ignored import NOTHING, Ignored
-from glassgram.text.tokeniser import Tokens
+from glassgram.text.tokeniser import Tokens, tokenise
 from glassgram.text.vocabulary import Vocabulary
 
 
@@ -27,9 +27,10 @@ class Encoder:
     # a vector for unknown tokens keeps it in another row.
     unknown_row: int = 0
     ignored: Ignored = NOTHING
+    cut_first: bool = False  # Whether ignored tokens use up `max_tokens`, as in format 1.
 
     def encode(self, texts: Texts) -> tuple[Tokens, Corpus]:
-        tokens = self.ignored.tokens(texts, self.max_tokens)
+        tokens = read_tokens(texts, self.ignored, self.max_tokens, self.cut_first)
         rows = self.vocabulary.rows(tokens.keys)
         if self.unknown_row:
             rows[rows == 0] = self.unknown_row
@@ -42,6 +43,20 @@ class Encoder:
         )
         rows = np.concatenate([part.rows for part in parts])
         return Corpus(rows, concatenate_offsets([part.offsets for part in parts]))
+
+
+def read_tokens(
+    texts: Texts, ignored: Ignored, max_tokens: int | None, cut_first: bool = False
+) -> Tokens:
+    """Each document's first `max_tokens` tokens that are not ignored."""
+    if not ignored.entries:
+        return tokenise(texts, max_tokens)
+    if cut_first or max_tokens is None:
+        return ignored.drop(texts, tokenise(texts, max_tokens))
+    tokens = ignored.drop(texts, tokenise(texts))
+    lengths = np.diff(tokens.offsets)
+    places = np.arange(len(tokens.keys)) - np.repeat(tokens.offsets[:-1], lengths)
+    return tokens.select(places < max_tokens)._replace(truncated=lengths > max_tokens)
 
 
 def concatenate_offsets(parts: list[np.ndarray]) -> np.ndarray:

@@ -12,10 +12,8 @@ from typing import NamedTuple
 import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
 
-from glassgram.data.duplicates import minhash
 from glassgram.data.texts import Texts
 from glassgram.runtime.jit import inlined, kernel
-from glassgram.runtime.threads import in_parallel
 from glassgram.text.characters import (
     APOSTROPHE,
     FLAG,
@@ -39,6 +37,7 @@ _ONE, _EIGHT, _BYTES = np.uint64(1), np.uint64(8), np.uint64(0x0101010101010101)
 # Turkish İ is looked up as i, so it must be when written as I and a dot above.
 _DOT_ABOVE = 0x307 | UNORDERED
 _LONG_NUMBER = 5
+LONG_NUMBER = "0" * _LONG_NUMBER  # How the vocabulary spells them all.
 _LONG_NUMBERS = re.compile(rf"[0-9]{{{_LONG_NUMBER},}}")
 
 
@@ -55,6 +54,11 @@ class Tokens(NamedTuple):
     def documents(self, positions: np.ndarray) -> np.ndarray:
         """The document of each token position."""
         return np.searchsorted(self.offsets, positions, "right") - 1
+
+    def select(self, kept: np.ndarray) -> "Tokens":
+        offsets = np.concatenate([[0], np.cumsum(kept)])[self.offsets]
+        keys, starts, ends, kinds = (column[kept] for column in self[:4])
+        return Tokens(keys, starts, ends, kinds, offsets, self.truncated)
 
     def quote(self, texts: Texts, firsts: np.ndarray, lasts: np.ndarray) -> list[str]:
         """The text from each first token to its last."""
@@ -76,16 +80,6 @@ def tokenise(texts: Texts, max_tokens: int | None = None) -> Tokens:
     return Tokens(keys[:count], starts[:count], ends[:count], kinds[:count], offsets, truncated)
 
 
-def signatures(texts: Texts, threads: int) -> np.ndarray:
-    """The MinHash signature of each document's tokens."""
-
-    def sign(block: slice) -> np.ndarray:
-        tokens = tokenise(texts.part(block))
-        return minhash(tokens.keys, tokens.offsets)
-
-    return np.concatenate(in_parallel(sign, texts.blocks(), threads))
-
-
 def word_keys(words: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
     """The positions of those `words` that are exactly one token, and their keys."""
     tokens = tokenise(Texts.of(words))
@@ -95,8 +89,20 @@ def word_keys(words: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
 
 def spelling(token: str) -> str:
     """The readable form of a token's key, as the vocabulary lists it."""
-    folded = token.lower() if token.isascii() else _strip_dots("".join(map(fold, token)))
-    return unicodedata.normalize("NFC", _LONG_NUMBERS.sub("0" * _LONG_NUMBER, folded))
+    return unicodedata.normalize("NFC", _LONG_NUMBERS.sub(LONG_NUMBER, _fold(token)))
+
+
+def long_numbers(text: str) -> list[str]:
+    """The runs of digits that keys do not tell apart."""
+    return _LONG_NUMBERS.findall(_fold(text))
+
+
+def mask_long_numbers(text: str) -> str:
+    return re.sub(rf"\d{{{_LONG_NUMBER},}}", LONG_NUMBER, text)
+
+
+def _fold(text: str) -> str:
+    return text.lower() if text.isascii() else _strip_dots("".join(map(fold, text)))
 
 
 def _strip_dots(folded: str) -> str:
@@ -110,7 +116,9 @@ def _strip_dots(folded: str) -> str:
 
 
 @inlined
-def _decode(data: np.ndarray, at: np.uint64, end: np.uint64) -> tuple[np.uint64, np.uint64]:
+def decode_character(
+    data: np.ndarray, at: np.uint64, end: np.uint64
+) -> tuple[np.uint64, np.uint64]:
     """The code point at a position, and the next position. Broken bytes cannot lead past `end`."""
     code = np.int64(data[at])
     at += _ONE
@@ -171,7 +179,7 @@ def _split(
             last, digits, before_digits = first, 0, key
             on_i = at > start and data[at - _ONE] | 32 == 105
             while at < end and data[at] != 32:
-                code, after = _decode(data, at, end)
+                code, after = decode_character(data, at, end)
                 kind = int(kind_of[code])
                 if first == SPACE:
                     if kind == SPACE or kind >= INVISIBLE:
@@ -180,7 +188,7 @@ def _split(
                     first = LETTER if kind == MARK else kind
                 elif kind < MARK:
                     if first == LETTER and kind == APOSTROPHE and after < end:
-                        joins = kind_of[_decode(data, after, end)[0]] == LETTER
+                        joins = kind_of[decode_character(data, after, end)[0]] == LETTER
                     elif kind == FLAG:
                         joins = last == FLAG and at - start == 4
                     elif kind == SYMBOL:

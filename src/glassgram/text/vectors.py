@@ -34,8 +34,9 @@ def initial_vectors(
     if pretrained is None:
         if not len(frequent):
             raise GlassgramError(
-                f"No word occurs in {MIN_DOCUMENTS} or more documents, so there is nothing to "
-                "learn from. Add documents, or use pretrained vectors."
+                f"No word occurs in {MIN_DOCUMENTS} or more documents that are not copies of each "
+                "other, so there is nothing to learn from. Add documents, or use pretrained "
+                "vectors."
             )
         vocabulary, vectors = frequent, np.zeros((len(frequent) + 1, dimension), np.float32)
     else:

@@ -1,6 +1,7 @@
 """The words that a model knows, and finding them in training text."""
 
 import functools
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,8 +9,8 @@ import numpy as np
 from glassgram.data.texts import Texts
 from glassgram.runtime.jit import inlined, kernel
 from glassgram.runtime.threads import in_parallel
-from glassgram.text.ignored import NOTHING, Ignored
-from glassgram.text.tokeniser import spelling
+from glassgram.text.identifiers import identifier_mask
+from glassgram.text.tokeniser import LONG_NUMBER, Tokens, spelling, word_keys
 
 # A rarer word may be a customer's name, and could not be learned anyway.
 MIN_DOCUMENTS = 3
@@ -44,28 +45,42 @@ class Vocabulary:
 
 
 def frequent_words(
-    texts: Texts, max_tokens: int | None, threads: int, ignored: Ignored = NOTHING
+    texts: Texts, sources: np.ndarray, read: Callable[[Texts], Tokens], threads: int
 ) -> Vocabulary:
-    """The words of at least `MIN_DOCUMENTS` documents, the most widespread first."""
+    """The words of at least `MIN_DOCUMENTS` different `sources`, the most widespread first. Uses
+    in an identifier do not count, but for the one word that stands for all long numbers."""
+    long_number = word_keys([LONG_NUMBER])[1][0]
 
     def count(block: slice) -> tuple[np.ndarray, ...]:
         part = texts.part(block)
-        tokens = ignored.tokens(part, max_tokens)
+        tokens = read(part)
+        tokens = tokens.select(~identifier_mask(part, tokens) | (tokens.keys == long_number))
         firsts = _find(tokens.keys, _index(tokens.keys, 1), tokens.keys)
-        counts = np.zeros(len(firsts) + 1, np.int32)
-        _count_documents(firsts, tokens.offsets, counts, np.zeros_like(counts))
-        found = np.flatnonzero(counts[1:])
+        found = np.flatnonzero(firsts == np.arange(1, len(firsts) + 1))
+        numbers = np.empty(len(firsts) + 1, np.int32)
+        numbers[found + 1] = np.arange(len(found))
+        counts, seen = np.zeros(len(found), np.int32), np.full((len(found), MIN_DOCUMENTS), -1)
+        _count_documents(
+            numbers[firsts], tokens.offsets, sources[block], counts, counts.copy(), seen
+        )
         base = part.offsets[tokens.documents(found)]
-        spans = base + tokens.starts[found], base + tokens.ends[found]
-        return tokens.keys[found], counts[found + 1], *spans
+        return (
+            tokens.keys[found],
+            counts,
+            seen,
+            base + tokens.starts[found],
+            base + tokens.ends[found],
+        )
 
     parts = in_parallel(count, texts.blocks(_COUNTING_BYTES), threads)
-    keys, counts, starts, ends = (np.concatenate(column) for column in zip(*parts, strict=True))
+    keys, counts, seen, starts, ends = (np.concatenate(c) for c in zip(*parts, strict=True))
     keys, first, inverse = np.unique(keys, return_index=True, return_inverse=True)
-    totals = np.bincount(inverse, counts)
-    kept = np.argsort(-totals, kind="stable")[: np.count_nonzero(totals >= MIN_DOCUMENTS)]
-    spans = zip(starts[first[kept]].tolist(), ends[first[kept]].tolist(), strict=True)
-    return Vocabulary(Texts.of(spelling(texts.decode(*span)) for span in spans), keys[kept])
+    span = sources.max(initial=0) + 1
+    pairs = np.unique((inverse[:, None] * span + seen)[seen >= 0])
+    kept = np.flatnonzero(np.bincount(pairs // span, minlength=len(keys)) >= MIN_DOCUMENTS)
+    kept = kept[np.argsort(-np.bincount(inverse, counts)[kept], kind="stable")]
+    words = map(texts.decode, starts[first[kept]].tolist(), ends[first[kept]].tolist())
+    return Vocabulary(Texts.of(map(spelling, words)), keys[kept])
 
 
 def _index(keys: np.ndarray, spread: int) -> np.ndarray:
@@ -107,10 +122,17 @@ def _look_up(keys: np.ndarray, slots: np.ndarray, wanted: np.ndarray, found: np.
 
 @kernel
 def _count_documents(
-    words: np.ndarray, offsets: np.ndarray, counts: np.ndarray, last_seen: np.ndarray
-) -> None:
+    words: np.ndarray, offsets: np.ndarray, sources: np.ndarray,
+    counts: np.ndarray, last_seen: np.ndarray, seen: np.ndarray,
+) -> None:  # fmt: skip
+    """`seen` starts as -1, and gets each word's first few different sources."""
     for document in range(1, len(offsets)):
+        source = sources[document - 1]
         for token in range(offsets[document - 1], offsets[document]):
             word = words[token]
             counts[word] += last_seen[word] != document
             last_seen[word] = document
+            for k in range(seen.shape[1] if seen[word, -1] < 0 else 0):
+                if seen[word, k] < 0 or seen[word, k] == source:
+                    seen[word, k] = source
+                    break

@@ -1,29 +1,104 @@
 """Temperature scaling with an intercept for each output. Both fold into the head."""
 
+from collections.abc import Callable
+from typing import NamedTuple
+
 import numpy as np
 
 from glassgram.data.examples import Examples
 from glassgram.model.tasks import Task
 
-# Priors keep a rare class or a flawless held-out set from running away.
-_LOG_SCALE_DEVIATION = 1.0
+# Priors, which keep a rare class or a flawless held-out set from running away. Label smoothing
+# leaves most networks under-confident by about this scale.
+_SCALE, _LOG_SCALE_DEVIATION = 1.5, 0.5
+_CORRECTION_DEVIATION = 0.5
+_SHARED_DEVIATION, _OWN_DEVIATION = 3.0, 0.3
+_PARTS = 5
 
 
-def fit_calibration(task: Task, scores: np.ndarray, held_out: Examples) -> tuple[float, np.ndarray]:
-    """The scale, and the shift of each output, under which held-out labels are most likely."""
+class HeldOut(NamedTuple):
+    """Documents, each scored by a network that had not seen it."""
+
+    examples: Examples
+    scores: np.ndarray
+    corrections: np.ndarray  # That network's `Balance.correction`, for each document.
+
+    @classmethod
+    def of(
+        cls, examples: Examples, scores: np.ndarray, correction: np.ndarray | float
+    ) -> "HeldOut":
+        return cls(examples, scores, np.broadcast_to(correction, scores.shape))
+
+    def take(self, rows: np.ndarray) -> "HeldOut":
+        return HeldOut(self.examples.take(rows), self.scores[rows], self.corrections[rows])
+
+
+class Calibration(NamedTuple):
+    """Scores become scale × score + undo × correction + shift."""
+
+    task: Task  # With its thresholds, if it is multi-label.
+    scale: float = 1.0
+    undo: float = 1.0  # A network that memorises a rare class's rows needs less than all.
+    shift: np.ndarray | float = 0.0
+
+    def apply(self, scores: np.ndarray, correction: np.ndarray | float) -> np.ndarray:
+        return self.scale * scores + self.undo * correction + self.shift
+
+
+def fit_scaling(task: Task, held_out: HeldOut) -> Calibration:
+    """The most probable parameters. With several labels, their shifts have a part in common."""
     from scipy.optimize import minimize
 
-    targets, weights = task.targets(held_out), held_out.weights / held_out.weights.mean()
-    deviations = np.array([_LOG_SCALE_DEVIATION] + [task.shift_deviation] * scores.shape[1])
-    penalty = 1 / (len(scores) * deviations**2)
+    examples, scores, corrections = held_out
+    targets, weights = task.targets(examples), examples.weights / examples.weights.mean()
+    deviations = np.array(
+        [_LOG_SCALE_DEVIATION, _CORRECTION_DEVIATION, _SHARED_DEVIATION if task.multilabel else 0]
+        + [_OWN_DEVIATION] * task.n_outputs
+    )
+
+    def unpack(standardised: np.ndarray) -> Calibration:
+        x = standardised * deviations
+        return Calibration(task, float(_SCALE * np.exp(x[0])), float(1 + x[1]), x[2] + x[3:])
 
     def objective(x: np.ndarray) -> tuple[float, np.ndarray]:
-        scaled = np.exp(x[0]) * scores
-        problem = (scaled + x[1:], targets, weights)
-        slope = task.gradient(*problem)
-        gradient = np.concatenate([[np.sum(slope * scaled)], slope.sum(axis=0)])
-        return task.loss(*problem) + np.sum(penalty * x**2) / 2, gradient + penalty * x
+        calibration = unpack(x)
+        problem = calibration.apply(scores, corrections), targets, weights
+        slope = len(scores) * task.gradient(*problem)
+        shared = (
+            calibration.scale * np.sum(slope * scores),
+            np.sum(slope * corrections),
+            slope.sum(),
+        )
+        gradient = np.concatenate([shared, slope.sum(axis=0)]) * deviations + x
+        return len(scores) * task.loss(*problem) + np.sum(x**2) / 2, gradient
 
-    bounds = [(-5, 5)] + [(None, None)] * scores.shape[1]
-    best = minimize(objective, np.zeros(len(penalty)), jac=True, method="L-BFGS-B", bounds=bounds).x
-    return float(np.exp(best[0])), best[1:]
+    bounds = [(-10, 10)] + [(None, None)] * (len(deviations) - 1)
+    return unpack(
+        minimize(objective, np.zeros(len(bounds)), jac=True, method="L-BFGS-B", bounds=bounds).x
+    )
+
+
+def calibrate(task: Task, held_out: HeldOut) -> Calibration:
+    """With no held-out rows, it only undoes the balancing of classes."""
+    if not len(held_out.examples):
+        return Calibration(task)
+    found = fit_scaling(task, held_out)
+    return found._replace(task=task.tune(found.apply(*held_out[1:]), held_out.examples))
+
+
+def cross_fit(count: int, decide: Callable[[np.ndarray, np.ndarray], np.ndarray]) -> np.ndarray:
+    """Decisions for `count` held-out rows, each from choices that its own label had no part in.
+    `decide` takes the rows to choose on, and the rows to decide."""
+    parts = np.arange(count) % _PARTS
+    found = [
+        decide(np.flatnonzero(parts != p), np.flatnonzero(parts == p)) for p in np.unique(parts)
+    ]
+    return np.concatenate(found)[np.argsort(np.argsort(parts, kind="stable"))]
+
+
+def cross_fit_decisions(task: Task, held_out: HeldOut) -> np.ndarray:
+    def decide(some: np.ndarray, others: np.ndarray) -> np.ndarray:
+        found = calibrate(task, held_out.take(some))
+        return found.task.decide(found.apply(*held_out.take(others)[1:]))
+
+    return cross_fit(len(held_out.examples), decide)

@@ -1,16 +1,18 @@
 """Knowledge distillation: soft targets from a teacher model, or from a head that is replaced."""
 
 from dataclasses import replace
+from itertools import chain
 from typing import Any
 
 import numpy as np
 
 from glassgram.data.examples import Examples
-from glassgram.data.splitting import stratified_split
+from glassgram.data.splitting import hold_out
 from glassgram.data.texts import Texts, as_texts
 from glassgram.errors import GlassgramError
 from glassgram.model.tasks import Task
-from glassgram.training.calibration import fit_calibration
+from glassgram.text.copies import copy_groups
+from glassgram.training.calibration import HeldOut, fit_scaling
 from glassgram.training.job import Job
 
 _HELD_OUT = 0.2
@@ -33,9 +35,10 @@ def add_pseudo_labels(job: Job, unlabelled: Any, teacher: Any) -> Job:
         np.concatenate([own.weights, added.weights]),
         np.concatenate([job.task.targets(own), job.task.targets(added)]),
     )
-    training = np.concatenate([job.training, len(own) + np.arange(len(texts))])
-    both = Texts.of(text for part in (job.texts, texts) for text in part)
-    return replace(job, texts=both, examples=examples, training=training)
+    both = Texts.of(chain(job.texts, texts))
+    return replace(
+        job, texts=both, examples=examples, groups=copy_groups(both, job.settings.threads)
+    )
 
 
 def _teacher_probabilities(teacher: Any, texts: Texts, task: Task) -> np.ndarray:
@@ -71,10 +74,10 @@ def soften_labels(task: Task, examples: Examples, scores: np.ndarray) -> Example
 
 
 def split_for_student(
-    task: Task, examples: Examples, rng: np.random.Generator
+    task: Task, examples: Examples, groups: np.ndarray, rng: np.random.Generator
 ) -> tuple[np.ndarray, np.ndarray]:
     """Rows to fit on and rows to validate on. With too few to hold any out, all serve as both."""
-    training, held_out = stratified_split(task.strata(examples.labels), _HELD_OUT, rng)
+    training, held_out = hold_out(task.strata(examples.labels), groups, _HELD_OUT, rng)
     return training, held_out if len(held_out) else training
 
 
@@ -85,4 +88,5 @@ def calibrate_student(
     them, and a student on its own comes out less sure than it should be."""
     soft = task.targets(held_out)
     targets = soft + _CALIBRATION_LABEL_SHARE * (task.hard_targets(held_out.labels) - soft)
-    return fit_calibration(task, scores, replace(held_out, probabilities=targets))
+    found = fit_scaling(task, HeldOut.of(replace(held_out, probabilities=targets), scores, 0.0))
+    return found.scale, np.asarray(found.shift)

@@ -1,27 +1,30 @@
 """Initialisation: the vocabulary, the encoded texts, the first word vectors and the recipe."""
 
+from dataclasses import replace
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
 from glassgram.errors import GlassgramError
 from glassgram.model.metadata import Metadata
-from glassgram.text.encoder import Corpus, Encoder
+from glassgram.text.copies import sources
+from glassgram.text.encoder import Corpus, Encoder, read_tokens
 from glassgram.text.hub import DEFAULT_VECTORS
 from glassgram.text.pretrained import load_pretrained
 from glassgram.text.vectors import initial_vectors, is_foreign, unlisted_flags
 from glassgram.text.vocabulary import frequent_words
 from glassgram.training.job import Job
 from glassgram.training.recipe import RECIPE, Recipe
-from glassgram.training.topics import topic_vectors
 from glassgram.version import __version__
 
 
 class Initialisation(NamedTuple):
     encoder: Encoder
     corpus: Corpus
-    vectors: np.ndarray
+    vectors: np.ndarray  # Without the topic dimensions.
     n_tuned: int  # Rows 1 to this of `vectors` are trained.
+    n_topics: int
     recipe: Recipe
     metadata: Metadata
 
@@ -29,7 +32,8 @@ class Initialisation(NamedTuple):
 def initialise(job: Job) -> Initialisation:
     texts, settings, tuned = job.texts, job.settings, not job.settings.freeze_vectors
     pretrained = None if settings.vectors is None else load_pretrained(settings.vectors)
-    frequent = frequent_words(texts, settings.max_tokens, settings.threads, settings.ignored)
+    read = partial(read_tokens, ignored=settings.ignored, max_tokens=settings.max_tokens)
+    frequent = frequent_words(texts, sources(texts, job.groups), read, settings.threads)
     if pretrained and settings.vectors == DEFAULT_VECTORS and is_foreign(frequent, pretrained):
         pretrained = None
     n_topics = int(RECIPE.topic_share * settings.dimension) if tuned else 0
@@ -41,9 +45,8 @@ def initialise(job: Job) -> Initialisation:
         raise GlassgramError("The texts are empty or hold no known word. Check the text column.")
     sizes = len(texts), len(corpus.rows), job.task.n_outputs
     recipe = RECIPE.adapt(*sizes, pretrained=tuned and pretrained is not None)
-    vectors = np.pad(words.vectors, ((0, 0), (0, n_topics)))
-    topics = topic_vectors(corpus, words.n_frequent, n_topics, job.rng)
-    vectors[1 : words.n_frequent + 1, words.vectors.shape[1] :] = recipe.topic_deviation * topics
+    if job.task.multilabel:  # A label often rests on one word, and without it would be noise.
+        recipe = replace(recipe, word_dropout=recipe.multilabel_word_dropout)
     metadata = Metadata(
         glassgram=__version__,
         seed=settings.seed,
@@ -51,6 +54,5 @@ def initialise(job: Job) -> Initialisation:
         unlisted=unlisted_flags(words, pretrained) if pretrained else None,
         documents=len(texts),
     )
-    return Initialisation(
-        encoder, corpus, vectors, words.n_frequent if tuned else 0, recipe, metadata
-    )
+    n_tuned = words.n_frequent if tuned else 0
+    return Initialisation(encoder, corpus, words.vectors, n_tuned, n_topics, recipe, metadata)

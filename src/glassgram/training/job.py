@@ -7,11 +7,16 @@ import numpy as np
 
 from glassgram.data.examples import Examples, as_weights
 from glassgram.data.labels import read_labels, read_soft_labels
-from glassgram.data.splitting import stratified_split
+from glassgram.data.splitting import limit_fraction, one_of_each, stratified_folds
 from glassgram.data.texts import Texts
 from glassgram.errors import GlassgramError
 from glassgram.model.tasks import Task, make_task
+from glassgram.text.copies import copy_groups
 from glassgram.training.settings import Settings
+
+_ENOUGH = 500  # Held-out documents, which measure accuracy to within about four points.
+_FOLDS = 5
+_LEAST_DOCUMENTS = 20
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,8 +26,8 @@ class Job:
     texts: Texts
     task: Task
     examples: Examples
-    training: np.ndarray
-    held_out: np.ndarray
+    groups: np.ndarray  # From `copy_groups`.
+    folds: list[np.ndarray]  # The documents that each run holds out.
     settings: Settings
     rng: np.random.Generator
 
@@ -33,8 +38,33 @@ class Job:
             used = np.flatnonzero(examples.weights)
             texts, examples = texts.take(used), examples.take(used)
         rng = np.random.default_rng(settings.seed)
-        split = stratified_split(task.strata(examples.labels), settings.validation_fraction, rng)
-        return cls(texts, task, examples, *split, settings, rng)
+        groups = copy_groups(texts, settings.threads)
+        folds = _plan_folds(task.strata(examples.labels), groups, settings.validation_fraction, rng)
+        return cls(texts, task, examples, groups, folds, settings, rng)
+
+    @property
+    def held_out(self) -> np.ndarray:
+        """For a fit that makes only one split. Copies stand once."""
+        rows = self.folds[0] if self.folds else np.arange(0)
+        return rows[one_of_each(self.groups, rows)]
+
+    def training(self, held_out: np.ndarray) -> np.ndarray:
+        """Every document but these and their copies."""
+        return np.flatnonzero(~np.isin(self.groups, self.groups[held_out]))
+
+
+def _plan_folds(
+    strata: np.ndarray, groups: np.ndarray, fraction: float, rng: np.random.Generator
+) -> list[np.ndarray]:
+    """One hold-out set if that has enough different documents, or else several, up to five-fold
+    cross-validation."""
+    distinct = len(np.unique(groups))
+    if not fraction or distinct < _LEAST_DOCUMENTS:
+        return []
+    fraction = max(limit_fraction(fraction, len(groups)), min(_ENOUGH / distinct, 1 / _FOLDS))
+    count = min(max(round(_ENOUGH / (fraction * distinct)), 1), int(1 / fraction))
+    folds = stratified_folds(strata, groups, fraction, rng)
+    return [np.flatnonzero(folds == fold) for fold in range(count) if fold in folds]
 
 
 def read_examples(

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 _MANY_CLASSES = 15
 _MUCH_TEXT = 1_500_000  # Tokens.
 _MAX_STEP_RATIO = 4
-FEW_DOCUMENTS = 1_500
+_FEW_DOCUMENTS = 1_500
 
 
 @dataclass(frozen=True)
@@ -14,6 +14,7 @@ class Recipe:
     epochs: int = 4
     min_steps: int = 700
     max_steps: int = 25_000
+    rate_steps: int = 0  # The run that the rates are for, if it is longer than `steps` gives.
     warm_up: float = 0.05
     filter_deviation: float = 0.002
     filter_rate: float = 4e-4
@@ -23,15 +24,18 @@ class Recipe:
     word_rate: float = 0.2
     word_start: float = 1e-6
     word_dropout: float = 0.1
+    multilabel_word_dropout: float = 0.02
     smoothing: float = 0.2
+    balance: float = 0.5  # A class's weight goes with its rarity to this power.
     topic_share: float = 0.375  # Of the word vectors' dimensions.
     topic_deviation: float = 0.8
     adversarial_epsilon: float = 0.0  # The L2 norm of one document's perturbation.
     held_out_lr_factor: float = 0.3  # Of the run that adds the held-out rows.
 
     def adapt(self, documents: int, tokens: int, outputs: int, pretrained: bool) -> "Recipe":
-        if documents < FEW_DOCUMENTS:  # They are soon learned, and show little of any topics.
-            return replace(self, min_steps=400, topic_deviation=0.5)
+        if documents < _FEW_DOCUMENTS:  # They are soon learned, and show little of any topics.
+            steps = min(max(documents * 3 // 10, 100), 400)
+            return replace(self, min_steps=steps, rate_steps=400, topic_deviation=0.5)
         if outputs >= _MANY_CLASSES:
             return replace(self, epochs=2 * self.epochs, filter_rate=1e-3)
         if tokens >= _MUCH_TEXT:

@@ -1,6 +1,8 @@
 """The order of a run's batches, and its progress bar."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from functools import partial
 
 import numpy as np
 
@@ -20,11 +22,14 @@ def schedule(
         yield batches[step % an_epoch], recipe.lr_factor(step, steps)
 
 
-def with_progress(steps: Schedule, total: int, shown: bool, title: str = "Training") -> Schedule:
-    """`steps`, behind a progress bar on standard error if `shown`."""
+@contextmanager
+def progress_bar(steps: int, shown: bool) -> Iterator[Callable[[], None]]:
+    """Gives a function that any thread calls after a step. The bar is on standard error."""
     if not shown:
-        return steps
+        yield lambda: None
+        return
     from rich.console import Console
-    from rich.progress import track
+    from rich.progress import Progress
 
-    return track(steps, title, total, console=Console(stderr=True), refresh_per_second=4)
+    with Progress(console=Console(stderr=True), refresh_per_second=4) as progress:
+        yield partial(progress.advance, progress.add_task("Training", total=steps))

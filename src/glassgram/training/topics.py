@@ -13,15 +13,16 @@ _SAMPLE_TOKENS = 2_000_000
 
 
 def topic_vectors(
-    corpus: Corpus, n_words: int, n_topics: int, rng: np.random.Generator
+    corpus: Corpus, among: np.ndarray, n_words: int, n_topics: int, rng: np.random.Generator
 ) -> np.ndarray:
-    """For rows 1 to `n_words`: words × topics, with a mean square of 1 in each word that occurs."""
+    """From the documents `among`, for rows 1 to `n_words`: words × topics, with a mean square of 1
+    in each word that occurs."""
     from scipy.sparse import csr_array
     from sklearn.preprocessing import normalize
     from sklearn.utils.extmath import randomized_svd
     from threadpoolctl import threadpool_limits
 
-    order = rng.permutation(len(corpus.offsets) - 1)
+    order = rng.permutation(among)
     sample = within_budget(order, corpus.offsets, _SAMPLE_TOKENS)
     rows = np.concatenate([corpus.rows[corpus.offsets[i] : corpus.offsets[i + 1]] for i in sample])
     documents = np.repeat(np.arange(len(sample)), np.diff(corpus.offsets)[sample])

@@ -1,76 +1,107 @@
 """The training loop: minibatch gradient descent on the filters, the word vectors and the head."""
 
+from collections.abc import Callable
 from copy import deepcopy
 from dataclasses import replace
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 
 from glassgram.data.examples import Examples
 from glassgram.model.model import Model
 from glassgram.runtime.threads import ThreadPool
+from glassgram.training.balancing import Balance, balance_classes
 from glassgram.training.batches import Batch, make_batch
 from glassgram.training.filter_learner import FilterGradients, FilterLearner, random_bank
 from glassgram.training.head_learner import HeadGradients, HeadLearner, random_head
-from glassgram.training.initialisation import initialise
+from glassgram.training.initialisation import Initialisation
 from glassgram.training.job import Job
 from glassgram.training.penalty import prune
-from glassgram.training.schedule import Schedule, schedule, with_progress
+from glassgram.training.schedule import Schedule, schedule
+from glassgram.training.topics import topic_vectors
 
 PRUNING_SAMPLE = 20_000
 
 
-class Trainer:
-    def __init__(self, job: Job, threads: ThreadPool) -> None:
-        self.job, settings, rng = job, job.settings, job.rng
-        self.encoder, self.corpus, vectors, n_tuned, recipe, self.metadata = initialise(job)
-        self.steps = recipe.steps(len(job.training), settings.epochs)
-        step_ratio = recipe.steps(len(job.training), None) / self.steps
-        self.recipe = recipe = recipe.scale(vectors.shape[1], settings.layout.n_filters, step_ratio)
-        self.filters = FilterLearner(
-            random_bank(settings.layout, vectors, recipe, rng), n_tuned, recipe, threads
-        )
-        sizes = [settings.layout.n_filters, *settings.hidden, job.task.n_outputs]
-        self.head = HeadLearner(
-            job.task, random_head(sizes, rng), recipe, settings.penalty, self.steps // 2
-        )
+class Run(NamedTuple):
+    """What one network is trained on."""
 
-    def train(self) -> Self:
-        """On every row but the held-out ones."""
-        batches = schedule(self.job.training, self.steps, self.recipe, self.job.rng)
-        self._run(batches, self.steps, "Training")
+    rows: np.ndarray
+    steps: int
+    # These two come from the rows alone, or the held-out ones would seem familiar.
+    topics: np.ndarray
+    balance: Balance
+    seed: int
+
+    @classmethod
+    def without(cls, held_out: np.ndarray, job: Job, start: Initialisation) -> "Run":
+        rows = job.training(held_out)
+        topics = topic_vectors(start.corpus, rows, start.n_tuned, start.n_topics, job.rng)
+        balance = balance_classes(job.task, job.examples.take(rows), start.recipe)
+        steps = start.recipe.steps(len(rows), job.settings.epochs)
+        return cls(rows, steps, topics, balance, int(job.rng.integers(2**63)))
+
+    def further_steps(self, held_out: np.ndarray) -> int:
+        return max(1, round(self.steps * len(held_out) / len(self.rows)))
+
+
+class Trainer:
+    def __init__(self, job: Job, start: Initialisation, run: Run, threads: ThreadPool) -> None:
+        self.job, self.start, self.run, settings = job, start, run, job.settings
+        self.rng = rng = np.random.default_rng(run.seed)
+        vectors = np.pad(start.vectors, ((0, 0), (0, start.n_topics)))
+        vectors[1 : start.n_tuned + 1, start.vectors.shape[1] :] = (
+            start.recipe.topic_deviation * run.topics
+        )
+        usual_steps = max(start.recipe.steps(len(run.rows), None), start.recipe.rate_steps)
+        layout, step_ratio = settings.layout, usual_steps / run.steps
+        self.recipe = recipe = start.recipe.scale(vectors.shape[1], layout.n_filters, step_ratio)
+        bank = random_bank(layout, vectors, recipe, rng)
+        self.filters = FilterLearner(bank, start.n_tuned, recipe, threads)
+        head = random_head([layout.n_filters, *settings.hidden, job.task.n_outputs], rng)
+        head = head.rescale(1, run.balance.prior)
+        self.head = HeadLearner(job.task, head, recipe, settings.penalty, run.steps // 2)
+
+    def train(self, advance: Callable[[], None]) -> Self:
+        """`advance` is called after each step."""
+        self._step_through(schedule(self.run.rows, self.run.steps, self.recipe, self.rng), advance)
         return self
 
-    def train_on_held_out(self) -> None:
+    def train_further(self, held_out: np.ndarray, advance: Callable[[], None]) -> None:
         """A short, gentle second run, in which half the rows are the held-out ones. The other half
         keep the network from drifting, so its calibration still holds."""
-        job, recipe = self.job, self.recipe
-        steps = max(1, round(self.steps * len(job.held_out) / len(job.training)))
+        recipe, steps = self.recipe, self.run.further_steps(held_out)
         half = -(-steps * recipe.batch_size // 2)
-        rows = [np.resize(job.rng.permutation(part), half) for part in (job.held_out, job.training)]
-        batches = schedule(np.concatenate(rows), steps, recipe, job.rng)
-        self._run(
-            ((d, lr_factor * recipe.held_out_lr_factor) for d, lr_factor in batches),
-            steps,
-            "Finishing",
-        )
+        rows = [np.resize(self.rng.permutation(part), half) for part in (held_out, self.run.rows)]
+        batches = schedule(np.concatenate(rows), steps, recipe, self.rng)
+        self._step_through(((d, f * recipe.held_out_lr_factor) for d, f in batches), advance)
 
     def model(self) -> Model:
         """The network as it stands, not calibrated."""
         job, settings, head = self.job, self.job.settings, deepcopy(self.head.head)
-        model = Model(self.encoder, self.filters.bank(), head, job.task, np.empty(0), self.metadata)
+        model = Model(
+            self.start.encoder,
+            self.filters.bank(),
+            head,
+            job.task,
+            np.empty(0),
+            self.start.metadata,
+            np.empty(0, np.uint32),
+        )
         if not settings.hidden or not (settings.penalty.l1 or settings.penalty.l2):
             return model
-        sample = job.texts.take(job.rng.permutation(len(job.texts))[:PRUNING_SAMPLE])
+        sample = job.texts.take(self.rng.permutation(len(job.texts))[:PRUNING_SAMPLE])
         return replace(model, head=prune(head, model.activations(sample, settings.threads)))
 
-    def _run(self, batches: Schedule, steps: int, title: str) -> None:
-        job, n_rows = self.job, len(self.filters.vectors)
-        for documents, lr_factor in with_progress(batches, steps, job.settings.verbose, title):
-            batch = make_batch(self.corpus, documents, n_rows, self.recipe.word_dropout, job.rng)
-            head, filters = self.gradients(batch, job.examples.take(documents))
+    def _step_through(self, batches: Schedule, advance: Callable[[], None]) -> None:
+        job, corpus, n_rows = self.job, self.start.corpus, len(self.filters.vectors)
+        for documents, lr_factor in batches:
+            batch = make_batch(corpus, documents, n_rows, self.recipe.word_dropout, self.rng)
+            examples = job.task.boost(job.examples.take(documents), self.run.balance.factors)
+            head, filters = self.gradients(batch, examples)
             self.head.step(head, lr_factor)
             self.filters.step(batch, filters, lr_factor)
+            advance()
 
     def gradients(self, batch: Batch, examples: Examples) -> tuple[HeadGradients, FilterGradients]:
         """With adversarial training, they are taken at word vectors moved along the loss's own

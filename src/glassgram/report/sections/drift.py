@@ -27,7 +27,10 @@ def section(context: ReportContext) -> Section:
     names = [*(f"predicted “{c}”" for c in classes), "mean confidence", "unknown words"]
     shifts = compare_periods(names, before.measures, newer.measures)
     code = int(shifts["shift"][: len(classes)].abs().round(9).to_numpy().argmax())
-    drivers, words = attribute_shift(context, before, newer, code), new_words(before, newer)
+    drivers, words = (
+        attribute_shift(context, before, newer, code),
+        new_words(context, before, newer),
+    )
     drivers["word"] = drivers["word"].fillna("(everything else)")
     tables = [
         ReportTable(

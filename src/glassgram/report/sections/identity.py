@@ -3,6 +3,7 @@
 import hashlib
 import json
 import platform
+from collections.abc import Sequence
 from typing import Any
 
 import numba
@@ -14,6 +15,7 @@ from glassgram.model.migrations import FORMAT_VERSION
 from glassgram.model.model import Model
 from glassgram.model.storage import model_sha256
 from glassgram.report.content import ReportContext, ReportTable, Section
+from glassgram.text.identifiers import has_identifier
 from glassgram.text.printable import one_line
 from glassgram.text.tokeniser import TOKENISER_VERSION
 from glassgram.version import __version__
@@ -32,11 +34,14 @@ def section(context: ReportContext) -> Section:
         "model format": FORMAT_VERSION,
         "tokeniser": TOKENISER_VERSION,
     }
-    facts = _model_facts(model) | {"seed of this report": context.seed}
+    parameters = dict(model.metadata.parameters)
+    if parameters.get("ignore"):
+        parameters["ignore"] = _entries(parameters["ignore"], context)
+    facts = _model_facts(context) | {"seed of this report": context.seed}
     tables = (
         _listing("model", "The model", facts),
         _data(context),
-        _listing("parameters", "Parameters", model.metadata.parameters),
+        _listing("parameters", "Parameters", parameters),
         _listing("versions", "Software that made this report", versions),
     )
     summary = (
@@ -55,8 +60,15 @@ def data_hash(texts: Texts, labels: list[Any] | None) -> str:
     return digest.hexdigest()
 
 
-def _model_facts(model: Model) -> dict[str, Any]:
-    metadata = model.metadata
+def _entries(entries: Sequence[str], context: ReportContext) -> list[str]:
+    hidden = has_identifier(entries) & (not context.include_text)
+    return [
+        "(an identifier)" if hide else entry for entry, hide in zip(entries, hidden, strict=True)
+    ]
+
+
+def _model_facts(context: ReportContext) -> dict[str, Any]:
+    model, metadata = context.model, context.model.metadata
     facts = {
         "SHA-256 of the model file": model_sha256(model),
         "labels a document": "any number" if model.task.multilabel else "one",
@@ -67,10 +79,10 @@ def _model_facts(model: Model) -> dict[str, Any]:
         "training documents": metadata.documents or _UNKNOWN,
         "training seed": _UNKNOWN if metadata.seed is None else metadata.seed,
         "made with glassgram": metadata.glassgram or _UNKNOWN,
-        "ignored": ", ".join(model.encoder.ignored.entries) or "nothing",
+        "ignored": ", ".join(_entries(model.encoder.ignored.entries, context)) or "nothing",
     }
     if metadata.without:
-        facts["ignored only since training"] = ", ".join(metadata.without)
+        facts["ignored only since training"] = ", ".join(_entries(metadata.without, context))
     return facts
 
 

@@ -5,7 +5,7 @@ import pandas as pd
 
 from glassgram.diagnostics.evaluation import QUOTABLE_DOCUMENTS
 from glassgram.diagnostics.filters import filter_profiles
-from glassgram.diagnostics.top_reasons import top_reasons
+from glassgram.diagnostics.top_reasons import TOP_REASONS_SAMPLE, top_reasons
 from glassgram.explain.attributions import explain_predicted
 from glassgram.regions.unwrapping import unwrap
 from glassgram.report.content import ROW_NOTE, ReportContext, ReportTable, Section
@@ -61,7 +61,9 @@ def _sample_note(context: ReportContext) -> str:
 def _reasons(context: ReportContext) -> list[ReportTable]:
     model, explained, documents = context.model, context.explained, context.sample
     if model.task.multilabel:
-        owners, explained = explain_predicted(model, explained.texts, threads=context.threads)
+        owners, explained = explain_predicted(
+            model, explained.texts, threads=context.threads, most=TOP_REASONS_SAMPLE
+        )
         documents = documents[owners]
     each = int(np.clip(_MOST_REASONS // len(model.task.classes), *_REASONS_A_CLASS))
     table = top_reasons(explained, each)
@@ -70,8 +72,8 @@ def _reasons(context: ReportContext) -> list[ReportTable]:
     pairs = zip(examples, table["phrase"], strict=True)
     table["example"] = [_excerpt(context.texts[row], phrase) for row, phrase in pairs]
     common = table["documents"] >= QUOTABLE_DOCUMENTS
-    rare = table.groupby("label").head(_REASONS_A_CLASS[0])
-    rare = rare[rare["documents"] < QUOTABLE_DOCUMENTS]
+    common &= context.quotable(table["phrase"], context.explained.texts)
+    rare = table[~common & (table.groupby("label").cumcount() < _REASONS_A_CLASS[0])]
     tables = [
         _reasons_table(
             "top_reasons", "Top reasons for each class", table[common], each, ("example",)

@@ -1,11 +1,13 @@
 """Performance: accuracy, calibration, routing, near-duplicates and the challenger."""
 
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from glassgram.data.duplicates import SIMILARITY, near_duplicates
+from glassgram.data.duplicates import SIMILARITY
+from glassgram.data.intervals import wilson_interval
 from glassgram.data.texts import Texts
 from glassgram.diagnostics.challenger import fit_challenger
 from glassgram.diagnostics.metrics import class_metrics, overall_metrics, top_confusions
@@ -16,15 +18,10 @@ from glassgram.diagnostics.reliability import (
     reliability_table,
 )
 from glassgram.diagnostics.routing import find_threshold
-from glassgram.diagnostics.significance import (
-    SIGNIFICANCE,
-    fisher_p_value,
-    mcnemar_p_value,
-    wilson_interval,
-)
+from glassgram.diagnostics.significance import SIGNIFICANCE, fisher_p_value, mcnemar_p_value
 from glassgram.report.content import Finding, ReportContext, ReportTable, Section
+from glassgram.text.copies import copy_groups
 from glassgram.text.printable import one_line
-from glassgram.text.tokeniser import signatures
 
 _MOST_CLASSES = 200
 _MOST_CONFUSIONS = 15
@@ -184,7 +181,8 @@ def _routing(context: ReportContext) -> Part:
 
 def _duplicates(context: ReportContext, training: Texts) -> Part:
     correct = context.correct
-    repeated = near_duplicates(*(signatures(t, context.threads) for t in (context.texts, training)))
+    copies = copy_groups(Texts.of(chain(context.texts, training)), context.threads)
+    repeated = np.isin(*np.split(copies, [len(context.texts)]))
     groups = {"all": correct, "near-duplicates": correct[repeated], "the rest": correct[~repeated]}
     table = pd.DataFrame(
         [(name, len(g), *wilson_interval(g.sum(), len(g))) for name, g in groups.items()],
@@ -193,7 +191,7 @@ def _duplicates(context: ReportContext, training: Texts) -> Part:
     share, rest, findings = repeated.mean(), groups["the rest"], []
     if share >= _SAME_ROWS:
         sentence = (
-            f"{share:.0%} of these documents are training rows or near-copies of them, so the "
+            f"{share:.0%} of these documents are near-copies of training rows, so the "
             "figures here flatter the model. Make the report on documents that it has not seen."
         )
         findings.append(Finding("high", share, sentence))
@@ -206,8 +204,8 @@ def _duplicates(context: ReportContext, training: Texts) -> Part:
         )
         findings.append(Finding("medium", share, sentence))
     note = (
-        f"A near-duplicate shares about {SIMILARITY:.0%} or more of its pairs of neighbouring "
-        "words with one training row, as estimated by MinHash."
+        f"A near-duplicate shares about {SIMILARITY:.0%} or more of its words and pairs of words "
+        "with a training row or with another near-duplicate, as estimated by MinHash."
     )
     title = "Accuracy without near-duplicates of training rows"
     return Part([ReportTable("near_duplicates", title, table, note)], findings)

@@ -1,5 +1,6 @@
 """Weak slices: groups of documents on which the model does worse."""
 
+import numpy as np
 import pandas as pd
 
 from glassgram.diagnostics.evaluation import QUOTABLE_DOCUMENTS
@@ -26,7 +27,9 @@ _WORDINGS = {
 
 def section(context: ReportContext) -> Section:
     groupings = list(zip(_WORDINGS, builtin_groups(context), strict=False))
-    groupings += [(one_line(name), group_values(v)) for name, v in context.slices.items()]
+    writers = context.sources(context.texts) if context.slices else np.empty(0)
+    for name, values in context.slices.items():
+        groupings.append((one_line(name), group_values(values, writers, context.include_text)))
     skipped = tuple(
         f"There are no slices by “{name}”: it does not divide these documents into groups "
         f"of {QUOTABLE_DOCUMENTS} or more."
