@@ -3,6 +3,10 @@ import subprocess
 import sys
 from pathlib import Path
 
+from numba.core.registry import cpu_target
+
+from glassgram.runtime import simd
+
 TESTS = Path(__file__).parents[1]
 SCRIPT = """
 import sys, pytest
@@ -19,3 +23,9 @@ def test_the_kernels_are_right_on_a_cpu_without_wide_vectors():
     command = [sys.executable, "-c", SCRIPT, *files]
     result = subprocess.run(command, cwd=TESTS, env=environment, capture_output=True, text=True)
     assert result.returncode == 0, result.stdout + result.stderr
+
+
+def test_lanes_follow_the_features_that_numba_keys_its_cache_on():
+    """Otherwise one CPU could load another's kernels, compiled for other `LANES`."""
+    *_, features = cpu_target.target_context.codegen().magic_tuple()
+    assert features == simd._FEATURES
