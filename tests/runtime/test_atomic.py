@@ -1,4 +1,6 @@
+import errno
 import stat
+from pathlib import Path
 
 import pytest
 
@@ -49,3 +51,45 @@ def test_a_link_and_its_files_permissions_are_kept(tmp_path):
 def test_an_impossible_destination_is_named(tmp_path, name, message):
     with pytest.raises(GlassgramError, match=message):
         write(tmp_path / name, b"")
+
+
+def refuse(*paths):
+    """What Windows does to a rename when another program has either file open."""
+    raise PermissionError(errno.EACCES, "Access is denied")
+
+
+@pytest.mark.parametrize("name", ["scored.xlsx", "a.b.csv.gz", ".hidden.csv", "x" * 250 + ".csv"])
+def test_a_result_that_cannot_replace_an_open_file_is_kept_in_sight(tmp_path, monkeypatch, name):
+    path = tmp_path / name
+    path.write_bytes(b"old")
+    monkeypatch.setattr(Path, "replace", refuse)
+    for content in (b"first", b"second"):
+        before = set(tmp_path.iterdir())
+        with pytest.raises(GlassgramError, match=r"Access is denied.*have it open") as caught:
+            write(path, content)
+        (kept,) = set(tmp_path.iterdir()) - before
+        assert f"kept as {kept}." in str(caught.value)
+        assert kept.name.startswith("new-")
+        assert kept.name.endswith(name[-12:])
+    assert {file.read_bytes() for file in tmp_path.iterdir()} == {b"old", b"first", b"second"}
+
+
+def test_a_result_is_kept_whatever_stops_the_rename(tmp_path):
+    def write_while_a_folder_takes_the_name():
+        with atomic_write(tmp_path / "a.csv") as stream:
+            stream.write(b"new")
+            (tmp_path / "a.csv").mkdir()
+
+    with pytest.raises(GlassgramError, match="kept as"):
+        write_while_a_folder_takes_the_name()
+    assert [file.read_bytes() for file in tmp_path.glob("new-*-a.csv")] == [b"new"]
+
+
+def test_a_result_that_cannot_be_renamed_at_all_stays_where_it_is(tmp_path, monkeypatch):
+    monkeypatch.setattr(Path, "replace", refuse)
+    monkeypatch.setattr(Path, "rename", refuse)
+    with pytest.raises(GlassgramError) as caught:
+        write(tmp_path / "a.csv", b"new")
+    (kept,) = tmp_path.iterdir()
+    assert f"kept as {kept}." in str(caught.value)
+    assert kept.read_bytes() == b"new"

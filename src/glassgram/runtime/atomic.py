@@ -56,6 +56,23 @@ def _draft(target: Path) -> Iterator[BinaryIO]:
             yield stream
             stream.flush()
             os.fsync(stream.fileno())
-        draft.replace(target)
-    finally:
+    except BaseException:
         draft.unlink(missing_ok=True)
+        raise
+    try:
+        draft.replace(target)
+    except OSError as error:  # Windows does not replace a file that Excel has open.
+        raise GlassgramError(
+            f"Cannot replace {target} ({error.strerror}); another program may have it open. "
+            f"The result is kept as {_reveal(draft, target)}. Close the old file, then rename "
+            "the new one."
+        ) from error
+
+
+def _reveal(draft: Path, target: Path) -> Path:
+    """Give a finished draft a visible name that ends as `target` does. Returns where it now is."""
+    visible = target.with_name(f"new-{secrets.token_hex(4)}-{target.name[-48:]}")
+    try:
+        return draft.rename(visible)
+    except OSError:
+        return draft
