@@ -55,7 +55,7 @@ def fit_with_vectors(folder):
     rng = np.random.default_rng(0)
     words = ["zebra", "soup", "good", "bad", "not", "the", "late", "arrive", "an", "we"]
     lines = [" ".join([word, *map("{:.3f}".format, rng.normal(size=6))]) for word in words]
-    (folder / "toy.vec").write_text("\n".join(lines))
+    (folder / "toy.vec").write_text("\n".join(lines) + "\n")
     return fit(reviews(400), vectors="toy.vec")
 
 

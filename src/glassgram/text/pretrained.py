@@ -15,15 +15,15 @@ import numpy as np
 from glassgram import limits
 from glassgram.data.texts import Texts
 from glassgram.errors import GlassgramError
-from glassgram.text.hub import FILES, hub_folder
+from glassgram.text.checkpoint import NEEDS, TOKENIZER, read_table
+from glassgram.text.hub import DEFAULT_VECTORS, hub_folder
 from glassgram.text.tokeniser import spelling, word_keys
 from glassgram.text.vocabulary import Vocabulary
 
 _HUB_NAME = re.compile(r"\w[\w.-]*/[\w.-]+(@[\w./-]+)?")
 _FILE_ENDINGS = (".txt", ".vec", ".gz", ".bin", ".zip")
-_TABLE_NAMES = re.compile(
-    r"(word_embeddings|wte|shared|embed_tokens|^embedding)\.weight$|^embeddings$"
-)
+# word2vec's first line: the number of words, and the size of a vector.
+_HEADER = re.compile(rb"(?:\xef\xbb\xbf)?\s*(\d+)\s+\d+\s*")
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,11 +44,15 @@ def load_pretrained(source: str | os.PathLike[str]) -> Pretrained:
         return _read_text_file(path)
     if path.is_dir():
         return _read_model(path, path.resolve().name)
-    on_hub = isinstance(source, str) and _HUB_NAME.fullmatch(name) and not path.parent.exists()
-    if not on_hub or name.endswith(_FILE_ENDINGS):
+    if not (isinstance(source, str) and _HUB_NAME.fullmatch(name)) or name.endswith(_FILE_ENDINGS):
         raise GlassgramError(
             f"vectors: there is no file or folder {name!r}. Give a path that exists, a hub model "
             "as 'owner/name', or None (--vectors none)."
+        )
+    if path.parent.is_dir() and name != DEFAULT_VECTORS and "@" not in name:
+        raise GlassgramError(
+            f"vectors: there is no file or folder {path.name!r} in the folder {path.parent}. "
+            f"Give a path that exists or, if you mean the hub's model, '{name}@main'."
         )
     folder = hub_folder(name)
     return _read_hub_model(folder, f"{name.partition('@')[0]}@{folder.name}")
@@ -65,29 +69,26 @@ def _distinct_words(words: list[str]) -> tuple[np.ndarray, Vocabulary]:
 
 
 def _read_model(folder: Path, source: str) -> Pretrained:
-    from safetensors import safe_open
     from scipy.sparse import csr_array
     from tokenizers import Tokenizer
 
     try:
-        tokenizer = Tokenizer.from_file(str(folder / FILES[0]))
-        tokenizer.padding = tokenizer.truncation = None
-        encoder = tokenizer.compile()
-        with safe_open(folder / FILES[1], "np") as file:
-            names = list(filter(_TABLE_NAMES.search, file.keys()))
-            if not names:
-                raise LookupError("it has no table of input embeddings")
-            table = file.get_tensor(names[0]).astype(np.float32, copy=False)
+        tokenizer = Tokenizer.from_file(str(folder / TOKENIZER))
+        tokenizer.no_padding()
+        tokenizer.no_truncation()
+        table = read_table(folder)
+        if (needed := tokenizer.get_vocab_size(with_added_tokens=False)) > len(table):
+            raise ValueError(f"it has {needed:,} tokens, but embeddings for {len(table):,}")
     except Exception as error:  # Both libraries raise plain Exception.
         raise GlassgramError(
-            f"vectors: cannot read {source} ({error}). A model's folder needs "
-            f"{' and '.join(FILES)}, with float32 or float16 weights."
+            f"vectors: cannot read {source} ({error}). A model's folder needs {NEEDS}."
         ) from None
-    special = set(encoder.added_tokens)
+    special = set(tokenizer.get_added_tokens_decoder())
 
     def pieces(words: Sequence[str]) -> list[list[int]]:
-        spaced = [" " + word.encode("utf-8", "replace").decode() for word in words]
-        found = [list(e.ids) for e in encoder.encode_batch(spaced, add_special_tokens=False)]
+        spaced = (" " + word.encode("utf-8", "replace").decode() for word in words)
+        # encode_batch would start threads, after which every fork of the process prints a warning.
+        found = (tokenizer.encode(word, add_special_tokens=False).ids for word in spaced)
         return [ids if special.isdisjoint(ids) else [] for ids in found]
 
     def compose(words: Sequence[str]) -> np.ndarray:
@@ -99,7 +100,7 @@ def _read_model(folder: Path, source: str) -> Pretrained:
         return np.asarray(counts @ table)
 
     entries = [
-        encoder.decode([i]).strip() for i in range(min(encoder.get_vocab_size(), len(table)))
+        tokenizer.decode([i]).strip() for i in range(min(tokenizer.get_vocab_size(), len(table)))
     ]
     whole = np.array([i for i, ids in enumerate(pieces(entries)) if ids == [i]], np.int64)
     kept, vocabulary = _distinct_words([entries[i] for i in whole])
@@ -111,15 +112,33 @@ _read_hub_model = functools.lru_cache(maxsize=1)(_read_model)
 
 
 def _read_text_file(path: Path) -> Pretrained:
+    words, rows = _read_lines(path)
+    kept, vocabulary = _distinct_words(words)
+    if not len(kept):
+        raise GlassgramError(f"vectors: {path} has no vector for a single word. Use another file.")
+    vectors = np.stack([rows[i] for i in kept])
+    return Pretrained(
+        path.name,
+        vocabulary,
+        vectors,
+        lambda words: np.zeros((len(words), vectors.shape[1]), np.float32),
+    )
+
+
+def _read_lines(path: Path) -> tuple[list[str], list[np.ndarray]]:
     words: list[str] = []
     rows: list[np.ndarray] = []
-    number = 0
+    number = promised = 0
     try:
         with (gzip.open if path.suffix == ".gz" else open)(path, "rb") as lines:
             for number, line in enumerate(lines, 1):
-                cells = line.split()
-                if not cells or (number == 1 and len(cells) == 2):  # word2vec's header: two sizes.
+                if number == 1 and (header := _HEADER.fullmatch(line)):
+                    promised = int(header[1])
                     continue
+                if not (cells := line.split()):
+                    continue
+                if rows and not line.endswith(b"\n"):  # A cut number still reads as a number.
+                    raise _cut_short(path, f"line {number} has no line break", "add one")
                 # Some GloVe entries hold spaces, so the numbers are counted from the right.
                 size = len(rows[0]) if rows else len(cells) - 1
                 row = np.array(cells[-size:], np.float32)
@@ -130,20 +149,27 @@ def _read_text_file(path: Path) -> Pretrained:
                 if len(words) > limits.WORDS:
                     raise GlassgramError(
                         f"vectors: {path} has more than {limits.WORDS:,} words, which is the "
-                        "limit. Keep its first lines, which are usually the commonest words."
+                        "limit. Keep its first words, usually the commonest, without any header."
                     )
-        kept, vocabulary = _distinct_words(words)
-        vectors = np.stack([rows[i] for i in kept])
+        if len(words) < promised:
+            sign = f"its header says {promised:,} words, but it has {len(words):,}"
+            raise _cut_short(path, sign, "delete the header, its first line")
+        if not words:
+            raise ValueError
     except GlassgramError:
         raise
-    except (ValueError, EOFError, gzip.BadGzipFile, zlib.error):
+    except EOFError:
+        raise _cut_short(path, "its compressed data ends early", "compress it again") from None
+    except (ValueError, gzip.BadGzipFile, zlib.error):
         raise GlassgramError(
             f"vectors: cannot read {path}, line {number}. Each line must be UTF-8 text: a word, "
             "then the same count of numbers. Save a binary model in word2vec's text format first."
         ) from None
-    return Pretrained(
-        path.name,
-        vocabulary,
-        vectors,
-        lambda words: np.zeros((len(words), vectors.shape[1]), np.float32),
+    return words, rows
+
+
+def _cut_short(path: Path, sign: str, remedy: str) -> GlassgramError:
+    return GlassgramError(
+        f"vectors: {path} is cut short: {sign}. Download or copy it again. If it is as you meant "
+        f"it to be, {remedy}."
     )

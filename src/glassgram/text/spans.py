@@ -97,7 +97,7 @@ def _strings(texts: Texts) -> Any:
     # Arrow cannot hold a lone surrogate, whose bytes are ED, then A0 or more.
     if (texts.data[np.flatnonzero(texts.data[:-1] == 0xED) + 1] >= 0xA0).any():
         return pd.Series(list(texts), dtype=object)
-    return pd.StringDtype("pyarrow", np.nan).__from_arrow__(array)
+    return array.to_pandas()
 
 
 @kernel
