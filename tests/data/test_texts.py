@@ -38,6 +38,8 @@ CONTAINERS = {
 
 @pytest.mark.parametrize("container", CONTAINERS)
 def test_every_container_gives_the_same_texts_and_scores(binary, container):
+    if container == "numpy strings":
+        pytest.importorskip("numpy", minversion="2")
     make = CONTAINERS[container]
     assert list(as_texts(make(TEXTS))) == TEXTS
     assert_array_equal(binary.decision_function(make(TEXTS)), binary.decision_function(TEXTS))

@@ -94,3 +94,7 @@ def test_a_damaged_cache_costs_one_compilation(package, ending):
     (file,) = package.root.rglob(f"*.{ending}")
     file.write_bytes(file.read_bytes()[:40])
     assert [package.run(), package.run()] == [(2, "compiled"), (2, "loaded")]
+
+
+def test_the_stamp_covers_the_whole_package():
+    assert (jit._PACKAGE / "version.py").is_file()

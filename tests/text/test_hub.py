@@ -13,7 +13,7 @@ from types import SimpleNamespace
 import pytest
 from checkpoints import TABLE, save_model, save_shards
 from corpora import SMALL, reviews
-from huggingface_hub import constants
+from huggingface_hub import constants, file_download, hf_hub_url
 from huggingface_hub.utils import _http
 from numpy.testing import assert_array_equal
 
@@ -70,6 +70,8 @@ def hub(tmp_path, monkeypatch):
     }
     for name, value in settings.items():
         monkeypatch.setattr(constants, name, value)
+        monkeypatch.setattr(file_download, name, value, raising=False)  # It may hold a copy.
+    assert hf_hub_url(NAME, "file").startswith(address), "the library would not ask the mock"
     monkeypatch.setenv("no_proxy", "127.0.0.1")
     # The library waits for seconds between its tries.
     monkeypatch.setattr(_http, "time", SimpleNamespace(**vars(time) | {"sleep": lambda _: None}))

@@ -1,12 +1,14 @@
 import unicodedata
 
+import numba
+import numpy as np
 import pytest
 from corpora import AWKWARD
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from glassgram.data.texts import Texts
-from glassgram.text.tokeniser import spelling, tokenise
+from glassgram.text.tokeniser import spelling, tokenise, trailing_zeros
 
 SEEDED = settings(derandomize=True, database=None, deadline=None, max_examples=200)
 TRICKY = "aZ09 '’.-_$éßİǅ中かがｶ한कि्😀👩🏽🇫🇷\u0301\u0323\u200d\u200b\ufe0f\u00ad\x00\n"
@@ -131,3 +133,8 @@ def test_tokens_share_a_key_exactly_when_they_share_a_spelling(text):
     spellings = [spelling(token) for token in split(text)]
     pairs = set(zip(keys(text), spellings, strict=True))
     assert len(pairs) == len(set(spellings)) == len(set(keys(text)))
+
+
+def test_numba_s_private_bit_count_is_as_the_tokeniser_needs():
+    count = numba.njit(lambda bits: trailing_zeros(bits))
+    assert [count(np.uint64(bits)) for bits in (1, 0x8080, 2**63, 0)] == [0, 7, 63, 64]
