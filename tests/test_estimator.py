@@ -69,8 +69,11 @@ def test_as_a_transformer_with_pandas_output(direct):
     texts = pd.Series(TEXTS, index=range(1_000, 1_300))
     pipeline = make_pipeline(small(), LogisticRegression()).set_output(transform="pandas")
     assert pipeline.fit(texts, LABELS).score(*reviews(200, seed=1)) > LEARNED
+    # scikit-learn adds the index, and only its later versions take one from a Series.
+    own = FunctionTransformer(lambda x: np.zeros((len(x), 1)), feature_names_out=lambda *_: ["a"])
+    index = own.set_output(transform="pandas").fit_transform(texts).index
     for features in (pipeline[0].transform(texts), pipeline[0].fit_transform(texts, LABELS)):
-        assert features.index.equals(texts.index)
+        assert features.index.equals(index)
         assert list(features.columns[[0, -1]]) == ["filter0_width1", "filter35_width3"]
         assert_array_equal(features, direct.transform(TEXTS))
 

@@ -181,6 +181,7 @@ def _from_arrow(column: Any, name: str) -> Texts | None:
     """The column's own buffers, or None if it is anything but complete strings."""
     import pyarrow as pa
 
+    column = pa.array(column.array) if hasattr(column, "iloc") else column
     chunks = pa.chunked_array([column] if isinstance(column, pa.Array) else column)
     strings = chunks.type in (pa.string(), pa.large_string(), pa.string_view())
     if not strings or chunks.null_count or not len(chunks):

@@ -74,7 +74,11 @@ def document_map_figure(maps: np.ndarray | Mapping[str, np.ndarray], labels: Any
         unused.remove()
     keys = [Line2D([], [], linestyle="", **look) for _, _, look in groups]
     shown = [name for name, _, _ in groups]
-    figure.legend(keys, shown, loc="outside right center", frameon=False, fontsize="small")
+    # Matplotlib may drop a label that starts with an underscore, so the texts are set afterwards.
+    blank = [" "] * len(keys)
+    legend = figure.legend(keys, blank, loc="outside right center", frameon=False, fontsize="small")
+    for text, label in zip(legend.get_texts(), shown, strict=True):
+        text.set_text(label)
     return figure
 
 
