@@ -70,9 +70,11 @@ def test_escapes_reach_a_pipe_but_no_terminal(run, data, model_file, monkeypatch
     assert (ESCAPE in piped.out, piped.err) == (True, "")
     monkeypatch.setattr(sys.stdout.buffer, "isatty", lambda: True)
     assert "é\ufffd[31m" in run("predict", model_file, data).out
-    for arguments in ([f"--{ESCAPE}"], [model_file, data, ESCAPE], [model_file, ESCAPE]):
+    marked = f"é{ESCAPE}"
+    for arguments in ([f"--{marked}"], [model_file, data, marked], [model_file, marked]):
         outcome = run("predict", *arguments)
-        assert (outcome.code > 0, "[31m" in outcome.err, "\x1b" in outcome.err) == (1, 1, 0)
+        # The argument is quoted. Click removes the whole sequence, where Typer leaves its tail.
+        assert (outcome.code > 0, "é" in outcome.err, "\x1b" in outcome.err) == (1, 1, 0)
 
 
 def test_progress_shows_on_a_terminal(run, data, model_file, monkeypatch):
