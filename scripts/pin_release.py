@@ -84,6 +84,7 @@ def models(folder):
         "few_regions": fit(two, hidden=(8,), max_regions=4),
         "selected": network.select_filters(5, *four),
         "ignoring": fit(two, ignore=["the soup"]).without([r"re:ref \d+", "really"]),
+        "cut": fit(two, max_tokens=7, ignore=["the", "1234567"]),
         "scripts": fit((scripts, [i % 2 for i in range(400)])),
         "pretrained": fit_with_vectors(folder),
         "command": train_by_command(folder),

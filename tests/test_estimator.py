@@ -4,7 +4,7 @@ import polars as pl
 import pyarrow as pa
 import pytest
 from corpora import SMALL, reviews
-from numpy.testing import assert_array_equal
+from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.base import clone, is_classifier
 from sklearn.compose import ColumnTransformer
 from sklearn.exceptions import NotFittedError
@@ -163,6 +163,9 @@ def test_scoring_checks_its_texts(binary, method):
         ({"y": [1, "1", 1, 0]}, r"Row 1 of labels is '1' \(str\).*all strings"),
         ({"y": [{"a": 1}] * 4}, r"Row 0 of labels is .*dict"),
         ({"X": ["a"] * 30, "y": range(30)}, "look like unique IDs"),
+        ({"X": ["a"] * 900, "y": np.arange(900) % 300 / 7}, "300 different numbers.*continuous"),
+        ({"y": ["Card", "card", "a", "a"]}, "'Card' and 'card' differ only in letter case"),
+        ({"y": [["a b"], ["a  b "], ["c"], []]}, "differ only in letter case, spaces"),
         ({"sample_weight": [1, 1]}, "4 texts, but sample_weight has length 2"),
         ({"sample_weight": [1, -1, 1, 1]}, "Row 1 of sample_weight must be"),
         ({"sample_weight": [1, 1, np.nan, 1]}, "Row 2 of sample_weight must be"),
@@ -223,3 +226,28 @@ def test_fractional_classes_can_be_scored():
     texts, labels = reviews(200)
     stars = [4.5 if label == "positive" else 1.5 for label in labels]
     assert TextClassifier(**SMALL).fit(texts, stars).score(texts, stars) > 0.95
+
+
+def test_soft_labels_are_scored_by_their_likeliest_class(multiclass):
+    texts, labels = reviews(100, 4, seed=1)
+    labels[:10] = ["billing"] * 10
+    soft = 0.1 + 0.6 * pd.get_dummies(labels).astype(float)
+    for form in soft, soft[soft.columns[::-1]], soft.to_numpy():
+        assert multiclass.score(texts, form) == multiclass.score(texts, labels) < 1
+
+
+def test_fit_transform_passes_on_fit_parameters(binary):
+    options = {"unlabelled": TEXTS[50:], "teacher": binary}
+    expected = small().fit(TEXTS[:50], LABELS[:50], **options).transform(TEXTS[:50])
+    assert_array_equal(small().fit_transform(TEXTS[:50], LABELS[:50], **options), expected)
+
+
+@pytest.mark.parametrize("kind", ["binary", "multiclass", "multilabel"])
+def test_log_probabilities_stay_finite(request, kind):
+    classifier = request.getfixturevalue(kind)
+    assert_allclose(np.exp(classifier.predict_log_proba(TEXTS)), classifier.predict_proba(TEXTS))
+    sure = TextClassifier.from_model(
+        classifier.model_.with_head(classifier.model_.head.rescale(1e4, 0))
+    )
+    assert sure.predict_proba(TEXTS).min() == 0
+    assert np.isfinite(sure.predict_log_proba(TEXTS)).all()

@@ -1,8 +1,10 @@
 """The defaults on public data. These alone need the default word vectors."""
 
 import numpy as np
+import pandas as pd
 import pytest
 from sklearn.base import clone
+from sklearn.metrics import roc_auc_score
 
 from glassgram import TextClassifier
 
@@ -47,3 +49,34 @@ def test_the_default_vectors_are_only_used_for_english(shared_data, name, englis
     train = shared_data(name, "train").sample(400, random_state=0)
     fitted = TextClassifier(epochs=1, validation_fraction=0).fit(train["text"], train["label"])
     assert (fitted.model_.record["vectors"] is not None) == english
+
+
+def test_thirty_negative_reviews_among_six_thousand_are_learned(shared_data):
+    train, test = (
+        shared_data("yelp", "train").sample(frac=1, random_state=0),
+        shared_data("yelp", "test"),
+    )
+    (_, negative), (_, positive) = train.groupby("label")
+    train = pd.concat([positive[:6_000], negative[:30]])
+    classifier = TextClassifier(random_state=0).fit(train["text"], train["label"])
+    assert roc_auc_score(test["label"], classifier.decision_function(test["text"])) >= 0.89
+    assert classifier.predict_proba(positive["text"][6_000:])[:, 0].mean() < 0.02
+
+
+def test_sentences_that_each_stand_twice_give_a_true_figure(shared_data):
+    train, test = (
+        shared_data("sst2", "train").sample(2_000, random_state=0),
+        shared_data("sst2", "test"),
+    )
+    train = pd.concat([train, train])
+    classifier = TextClassifier(random_state=0).fit(train["text"], train["label"])
+    low, high = classifier.model_.record["held_out"]["interval"]
+    assert low <= classifier.score(test["text"], test["label"]) <= high
+
+
+def test_a_comment_without_evidence_gets_no_rare_emotion(shared_data):
+    train = shared_data("goemotions", "train")[:3_000]
+    classifier = TextClassifier(random_state=0).fit(train["text"], train["labels"])
+    *blank, dull = classifier.predict_labels(["", "qqqzzz", "dull"])
+    assert {label for row in blank for label in row} <= {"neutral"}
+    assert len(dull) <= 3

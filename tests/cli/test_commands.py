@@ -36,8 +36,37 @@ def test_train_then_predict_with_remembered_columns(run, table, name):
 
 def test_few_rows_are_cross_validated(run, table):
     table[:60].to_csv("data.csv")
-    assert "over five folds" in run("train", "data.csv", "--out", "m", "--hidden", "8,4").out
+    out = run("train", "data.csv", "--out", "m", "--hidden", "8,4").out
+    held_out = load("m").model_.record["held_out"]
+    low, high = held_out["interval"]
+    assert (
+        f"{held_out['accuracy']:.1%} (95% interval {low:.1%} to {high:.1%}) on 60 documents" in out
+    )
+    assert re.search(rf"billing +15 +{held_out['found'][0] / 15:.1%}", out)
     assert load("m").hidden == (8, 4)
+
+
+def test_a_column_of_amounts_is_not_classes(run, table):
+    table.assign(label=table.id % 150 / 4).to_csv("data.csv")
+    assert re.search("Column 'label'.*continuous", run("train", "data.csv", "--out", "m").err)
+
+
+@pytest.mark.parametrize(
+    "command",
+    ["route m d.csv", "report m d.csv --out r.html", "without m soup --out w --data d.csv"],
+)
+def test_training_rows_are_left_out_or_refused(run, table, command):
+    table["text"] += [f" #{i}" for i in range(400)]
+    table[:300].to_csv("d.csv")
+    run("train", "d.csv", "--out", "m")
+    refused = run(*command.split())
+    assert (refused.code, "trained on 300 of these 300 rows" in refused.err) == (1, True)
+    assert sorted(path.name for path in Path().iterdir()) == ["d.csv", "m"]
+    table.to_csv("d.csv")
+    mixed = run(*command.split())
+    assert mixed.err.startswith("Left out 300 of these 400 rows, because the model was trained")
+    table[300:].to_csv("d.csv")
+    assert mixed.out == run(*command.split()).out
 
 
 def test_predict_keeps_every_row_column_and_type(run, table, model_file, multiclass):

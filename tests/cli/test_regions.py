@@ -66,3 +66,14 @@ def test_mistakes_name_the_fix(run, files, options, message):
     code, _, err = run("regions", *files, *options)
     assert code == 1
     assert message in err
+
+
+def test_merging_keeps_the_models_class_weights(run, table):
+    network = TextClassifier(**SMALL, hidden=(8,), class_weight={"billing": 9}).fit(
+        table.text, table.label
+    )
+    network.save("network")
+    table.to_csv("data.csv")
+    run("regions", "network", "data.csv", "--merge", "--out", "small")
+    expected = network.merge_regions(table.text, table.label).decision_function(table.text)
+    assert load("small").decision_function(table.text).tolist() == expected.tolist()

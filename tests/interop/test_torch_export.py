@@ -80,20 +80,18 @@ def test_without_pytorch_the_error_gives_the_install_command():
 def test_training_gradients_equal_autograd(classifier):
     model, texts = classifier.model_, [*UNTIED, ""]
     bank, documents = model.bank, np.arange(len(texts))
-    examples = Examples(model.task, documents % len(classifier.classes_), 0.5 + documents / 2)
+    examples = Examples(documents % len(classifier.classes_), 0.5 + documents / 2)
     corpus = model.encoder.corpus(Texts.of(texts), 1)
     batch = make_batch(corpus, documents, len(bank.vectors), 0.0, np.random.default_rng(0))
     with ThreadPool(1) as pool:
         learner = FilterLearner(bank, len(bank.vectors) - 1, RECIPE, pool)
         pooled = learner.forward(batch)
-        head = HeadLearner(classifier.model_.task, model.head, RECIPE).gradients(
-            pooled.activations, examples
-        )
+        head = HeadLearner(model.task, model.head, RECIPE).gradients(pooled.activations, examples)
         filters = learner.backward(batch, pooled, head.activations)
 
     network = classifier.to_torch().double()
     logits = network(*network.encode(texts))
-    if model.task.binary:
+    if model.task.n_outputs == 1:
         logits = torch.cat([torch.zeros_like(logits), logits], 1)
     losses = torch.nn.functional.cross_entropy(
         logits, torch.tensor(examples.labels), reduction="none", label_smoothing=RECIPE.smoothing

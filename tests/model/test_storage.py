@@ -28,10 +28,10 @@ def description_of(path):
 
 def test_the_file_is_safetensors_and_says_how_it_was_made(path):
     description = description_of(path)
-    assert (description["format"], description["tokeniser"]) == (1, 1)
+    assert (description["format"], description["tokeniser"]) == (2, 1)
     record = description["record"]
     assert (record["seed"], record["vectors"], record["documents"]) == (0, None, 600)
-    assert record["parameters"].items() >= SMALL.items()
+    assert record["parameters"].items() >= SMALL.items() - {("n_jobs", 1)}
 
 
 def test_a_reloaded_model_saves_the_same_bytes(classifier, tmp_path):
@@ -40,7 +40,12 @@ def test_a_reloaded_model_saves_the_same_bytes(classifier, tmp_path):
 
 
 def test_parameters_survive_reloading(tmp_path):
-    given = SMALL | {"hidden": (3,), "class_weight": {0: 2.0, 1: 1}, "n_filters": np.int64(2)}
+    given = SMALL | {
+        "n_jobs": -1,
+        "hidden": (3,),
+        "class_weight": {0: 2.0, 1: 1},
+        "n_filters": np.int64(2),
+    }
     classifier = TextClassifier(**given).fit(reviews(40)[0], [0, 1] * 20)
     classifier.save(tmp_path / "model")
     assert load(tmp_path / "model").get_params() == classifier.get_params()

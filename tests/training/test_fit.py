@@ -32,9 +32,9 @@ def test_a_bare_phrase_is_told_from_its_words(classes, hidden):
     assert classifier.predict(phrases).tolist() == ["negative", "positive", "positive", "negative"]
 
 
-def test_fifty_rows_are_enough_and_none_is_held_out():
+def test_fifty_rows_are_enough_and_are_cross_validated():
     classifier = TextClassifier(vectors=None, random_state=0).fit(*reviews(50))
-    assert "held_out" not in classifier.model_.record
+    assert classifier.model_.record["held_out"]["documents"] > 45
     assert classifier.score(*reviews(400, seed=1)) > 0.8
 
 
@@ -52,6 +52,11 @@ def test_a_seed_gives_one_model_at_any_n_jobs(changes):
         assert content(fitted(*data, **changes, n_jobs=n_jobs)) == first
     other = fitted(*data, **changes, random_state=1)
     assert other.model_.bank.weights.tobytes() not in first
+
+
+def test_threads_and_the_progress_bar_do_not_change_the_file():
+    plain, other = fitted(*reviews(100)), fitted(*reviews(100), n_jobs=2, verbose=True)
+    assert model_bytes(plain.model_) == model_bytes(other.model_)
 
 
 @pytest.mark.parametrize("source", [lambda: None, np.random.default_rng, np.random.RandomState])

@@ -137,7 +137,7 @@ def _read_lines(path: Path) -> tuple[list[str], list[np.ndarray]]:
                     continue
                 if not (cells := line.split()):
                     continue
-                if rows and not line.endswith(b"\n"):  # A cut number still reads as a number.
+                if rows and not line.endswith(b"\n") and _ends_in_a_stub(cells[1:]):
                     raise _cut_short(path, f"line {number} has no line break", "add one")
                 # Some GloVe entries hold spaces, so the numbers are counted from the right.
                 size = len(rows[0]) if rows else len(cells) - 1
@@ -166,6 +166,12 @@ def _read_lines(path: Path) -> tuple[list[str], list[np.ndarray]]:
             "then the same count of numbers. Save a binary model in word2vec's text format first."
         ) from None
     return words, rows
+
+
+def _ends_in_a_stub(numbers: list[bytes]) -> bool:
+    """A number that was cut still reads as one, but is shorter than all before it."""
+    *others, last = [len(number.lstrip(b"-")) for number in numbers] or [0]
+    return last < min(others, default=0)
 
 
 def _cut_short(path: Path, sign: str, remedy: str) -> GlassgramError:
