@@ -37,7 +37,7 @@ def cases(train: Split, unseen: Split, seed: int) -> Iterator[tuple[str, Split, 
 
 
 def measure(train: Split, unseen: Split, seed: int, parameters: dict) -> tuple[float, bool, float]:
-    """The recorded accuracy's error, whether its interval holds the truth, and confidence's error."""
+    """Recorded accuracy's error, whether its interval holds the truth, and confidence's error."""
     classifier = TextClassifier(random_state=seed, **parameters).fit(train.texts, train.labels)
     truth, recorded = (
         classifier.score(unseen.texts, unseen.labels),

@@ -46,6 +46,12 @@ def reviews(n, classes=2, seed=0):
     return [_sentence(rng.choice(CUES[label]), rng) for label in labels], labels
 
 
+def unseen_reviews(n, classes=2, seed=1):
+    """Numbered, so that none is by chance a training row."""
+    texts, labels = reviews(n, classes, seed)
+    return [f"{text} {i}" for i, text in enumerate(texts)], labels
+
+
 def _sentence(cue, rng):
     before, after = (rng.choices(FILLER, k=rng.randint(0, 6)) for _ in range(2))
     pause = rng.choice(["", "", ","]) if after else ""

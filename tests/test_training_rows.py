@@ -36,7 +36,7 @@ def fitted(tmp_path_factory):
 def test_they_are_left_out_and_counted_or_refused(fitted, method):
     with pytest.warns(TrainingRowsWarning, match="Left out 150 of these 350 rows"):
         assert method(fitted, *MIXED).equals(method(fitted, *NEW))
-    with pytest.raises(GlassgramError, match="trained on 150 of these 179 rows.*has not seen"):
+    with pytest.raises(GlassgramError, match=r"trained on 150 of these 179 rows.*has not seen"):
         method(fitted, MIXED[0][:179], MIXED[1][:179])
 
 

@@ -34,6 +34,7 @@ def run(capsys, tmp_path, monkeypatch):
 @pytest.fixture
 def table():
     texts, labels = reviews(400, 4, seed=3)
+    texts = [f"{text} evening evening" for text in texts]  # So that none is a training row.
     return pd.DataFrame({"id": range(400), "text": texts, "label": labels})
 
 

@@ -6,7 +6,7 @@ import pandas as pd
 
 
 def test_the_threshold_from_route_flags_exactly_the_uncovered_rows(run, table, model_file):
-    table.loc[:39, "text"] = [f"the soup was {word}" for word in ("cold", "there")] * 20
+    table.loc[:39, "text"] = [f"our soup was {word} today" for word in ("cold", "there")] * 20
     table.to_csv("data.csv", index=False)
     found = re.search(
         r"([\d.]+)% of these.*--review-below (\S+)", run("route", model_file, "data.csv").out

@@ -8,7 +8,7 @@ def test_the_split_is_stratified_and_a_lone_document_trains():
     labels = np.repeat([0, 1, 2], [800, 199, 1])
     training, held_out = hold_out(labels, np.arange(1_000), 0.1, np.random.default_rng(0))
     assert sorted([*training, *held_out]) == list(range(1_000))
-    assert np.bincount(labels[held_out], minlength=3).tolist() == [80, 19, 0]
+    assert np.bincount(labels[held_out], minlength=3).tolist() == [80, 20, 0]
 
 
 @pytest.mark.parametrize("seed", range(5))

@@ -1,11 +1,11 @@
 import pytest
-from corpora import reviews, tagged
+from corpora import unseen_reviews
 
 from glassgram.errors import GlassgramError
 
 
 def test_the_figures_are_those_of_the_two_classifiers(multiclass):
-    texts, labels = reviews(200, 4, seed=1)
+    texts, labels = unseen_reviews(200, 4)
     fixed = multiclass.without(["wrong invoice", "re:cour.er"])
     table = multiclass.compare(fixed, texts, labels).set_index("measure")
     before, longer = multiclass.predict(texts), [f"{text} wrong invoice" for text in texts]
@@ -17,7 +17,7 @@ def test_the_figures_are_those_of_the_two_classifiers(multiclass):
 
 
 def test_without_labels_there_is_no_accuracy(multilabel):
-    table = multilabel.compare(multilabel, tagged(20)[0])
+    table = multilabel.compare(multilabel, unseen_reviews(20)[0])
     assert table.to_numpy().tolist() == [["predictions changed", 0, 0]]
 
 

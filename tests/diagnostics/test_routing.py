@@ -23,11 +23,11 @@ def test_an_unreachable_target_covers_nothing():
     assert route([0, 1, 0, 0, 0, 0], 0.9).coverage == 0
 
 
-def test_the_target_may_be_perfection_but_not_nothing():
+def test_the_target_may_be_perfection_but_not_nothing(binary):
     assert route([1, 0, 1, 1, 0, 0], 1).coverage == 0.5
     for target in (0, 95, "high"):
         with pytest.raises(GlassgramError, match="above 0 and at most 1"):
-            route([1, 0, 1, 1, 0, 0], target)
+            binary.routing(["fine soup"], ["positive"], accuracy=target)
 
 
 def test_review_flags(binary, multilabel):

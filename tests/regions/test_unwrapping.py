@@ -1,9 +1,10 @@
 import numpy as np
 import pytest
-from corpora import AWKWARD, reviews
+from corpora import AWKWARD, SMALL, reviews
+from scipy.special import softmax
 from sklearn.metrics import f1_score, roc_auc_score
 
-from glassgram import GlassgramError
+from glassgram import GlassgramError, TextClassifier
 from glassgram.data.texts import as_texts
 from glassgram.regions import unwrapping
 from glassgram.regions.unwrapping import unwrap
@@ -49,7 +50,7 @@ def expected_metrics(scores, labels):
         predicted = scores[:, 0] > 0
         auc, f1 = roc_auc_score(labels, scores[:, 0]), f1_score(labels, predicted)
     else:
-        predicted, shares = scores.argmax(1), np.exp(scores) / np.exp(scores).sum(1, keepdims=True)
+        predicted, shares = scores.argmax(1), softmax(scores, axis=1)
         auc = np.mean([roc_auc_score(labels == c, shares[:, c]) for c in set(labels)])
         f1 = f1_score(labels, predicted, average="macro")
     return pytest.approx([auc, np.mean(predicted == labels), f1], abs=ROUNDING)
@@ -94,9 +95,9 @@ def test_no_documents_give_no_regions(deep_binary):
     assert (regions.ids, len(regions.table), len(regions.weights)) == ((), 0, 0)
 
 
-def test_large_inputs_get_global_figures_for_the_largest_regions(deep_multiclass, monkeypatch):
+def test_large_inputs_get_global_figures_for_the_largest_regions(monkeypatch):
     monkeypatch.setattr(unwrapping, "_GLOBAL_DOCUMENTS", 100)
     monkeypatch.setattr(unwrapping, "_GLOBAL_SCORES", 100 * 4 * 11)
-    rows = unwrapped(deep_multiclass).table
+    rows = unwrapped(TextClassifier(**SMALL, hidden=(60,)).fit(*reviews(600, 4))).table
     assert rows.global_accuracy.notna().tolist() == [True] * 11 + [False] * (len(rows) - 11)
     assert rows.local_accuracy.notna().all()

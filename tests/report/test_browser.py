@@ -3,7 +3,7 @@
 import shutil
 
 import pytest
-from corpora import SMALL, reviews
+from corpora import SMALL, reviews, unseen_reviews
 
 from glassgram import TextClassifier
 
@@ -23,7 +23,7 @@ def renamed(labels):
 def page(tmp_path_factory):
     texts, labels = reviews(600, 4)
     classifier = TextClassifier(**SMALL).fit(texts, renamed(labels))
-    texts, labels = reviews(200, 4, seed=1)
+    texts, labels = unseen_reviews(200, 4)
     texts += [f"{MARKUP} arrived late", EMOJI]
     labels = [*renamed(labels), LABEL, "positive"]
     path = tmp_path_factory.mktemp("report") / "report.html"

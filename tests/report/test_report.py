@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
-from corpora import AWKWARD, reviews, tagged
+from corpora import AWKWARD, reviews, tagged, unseen_reviews
 
 from glassgram import GlassgramError
 from glassgram.report.content import Finding, ReportTable, Section
@@ -17,7 +17,7 @@ MOST_BYTES = 5_000_000
 
 def noisy(n=300):
     """Reviews of which every tenth has the wrong label."""
-    texts, labels = reviews(n, 4, seed=5)
+    texts, labels = unseen_reviews(n, 4, seed=5)
     return texts, [labels[i - 1] if i % 10 == 0 else label for i, label in enumerate(labels)]
 
 
@@ -98,7 +98,7 @@ def test_the_page_stays_small_when_documents_are_many_and_long(multiclass):
 
 
 def test_every_head_gets_a_report_even_on_one_document(classifier):
-    report = classifier.report(["really wonderful"], ["positive"])
+    report = classifier.report(["really wonderful food"], ["positive"])
     assert [record["predictions"] for record in held(report)] == [["positive"]]
     assert "<b>100.0%</b>" in report.to_html()
 

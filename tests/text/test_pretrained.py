@@ -88,7 +88,7 @@ def test_an_unreadable_file_is_named_with_its_line(tmp_path, name, content, line
         ("marked.vec", b"\xef\xbb\xbf11 24\r\n" + GLOVE, "header says 11 words"),
         ("header.vec", b"10 24\n", "header says 10 words, but it has 0"),
         ("digits.vec", b"10 24\n" + GLOVE[:-3], "line 11 has no line break"),
-        ("digits.txt", GLOVE[:-3], "line 10 has no line break.*add one"),
+        ("digits.txt", GLOVE[:-6], "line 10 has no line break.*add one"),
         ("numbers.txt", GLOVE[:-60], "line 10 has no line break"),
         ("glove.gz", gzip.compress(GLOVE, mtime=0)[:-60], "compressed data ends early"),
     ],
@@ -98,6 +98,11 @@ def test_a_file_that_is_cut_short_is_refused(tmp_path, name, content, sign):
     (tmp_path / name).write_bytes(content)
     with pytest.raises(GlassgramError, match=f"{name} is cut short.*{sign}"):
         load_pretrained(tmp_path / name)
+
+
+def test_a_whole_file_may_lack_its_last_line_break(tmp_path):
+    (tmp_path / "glove.txt").write_bytes(GLOVE[:-1])
+    assert_array_equal(load_pretrained(tmp_path / "glove.txt").vectors, TABLE[2:])
 
 
 def test_a_file_of_phrases_alone_is_refused(tmp_path):

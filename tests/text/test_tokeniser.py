@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from glassgram.data.texts import Texts
-from glassgram.text.tokeniser import spelling, tokenise
+from glassgram.text.tokeniser import spelling, tokenise, trailing_zeros
 
 SEEDED = settings(derandomize=True, database=None, deadline=None, max_examples=200)
 TRICKY = "aZ09 '’.-_$éßİǅ中かがｶ한कि्😀👩🏽🇫🇷\u0301\u0323\u200d\u200b\ufe0f\u00ad\x00\n"

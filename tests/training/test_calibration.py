@@ -27,7 +27,10 @@ def test_a_known_scale_and_shift_are_recovered(shift):
 @pytest.mark.parametrize("classes", [2, 3])
 def test_confidence_matches_the_share_of_labels_that_are_right(classes):
     texts, labels = reviews(5_000, classes)
-    noisy = [labels[i - 1] if i % 7 == 0 else label for i, label in enumerate(labels)]
+    # Spread evenly over the other classes, as one scale can only match noise that is.
+    noisy = [
+        labels[i - 1 - i % 2 * (classes - 2)] if i % 7 == 0 else y for i, y in enumerate(labels)
+    ]
     parameters = SMALL | {"epochs": 8, "validation_fraction": 0.4}
     classifier = TextClassifier(**parameters).fit(texts, noisy)
     confidence = classifier.predict_proba(reviews(500, classes, seed=1)[0]).max(axis=1).mean()

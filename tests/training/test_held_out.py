@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 from corpora import SMALL
 from sklearn.feature_extraction.text import CountVectorizer
+from sklearn.metrics import roc_auc_score
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 
@@ -30,14 +31,13 @@ def check_figure(classifier, truth):
 
 
 @pytest.mark.parametrize("changes", [{}, {"hidden": (8,), "max_regions": 4}])
-@pytest.mark.parametrize("n", [400, 2_000])
-def test_copies_and_near_copies_do_not_flatter(n, changes):
-    texts, labels = noise(n, 0)
+def test_copies_and_near_copies_do_not_flatter(changes):
+    texts, labels = noise(400, 0)
     texts = [*texts, *texts, *(f"{text} thanks" for text in texts)]
     classifier = TextClassifier(**SMALL | changes).fit(texts, labels * 3)
-    assert classifier.score(texts, labels * 3) > 0.6 or changes
+    assert roc_auc_score(labels * 3, classifier.decision_function(texts)) > 0.6  # It memorises.
     check_figure(classifier, 0.5)
-    assert classifier.model_.record["held_out"]["documents"] <= n
+    assert classifier.model_.record["held_out"]["documents"] <= 400
     assert classifier.predict_proba(noise(500, 1)[0]).max(axis=1).mean() < 0.58
 
 

@@ -200,8 +200,8 @@ def _check_classes(classes: np.ndarray, n_labels: int) -> None:
     for label in classes.tolist() if classes.dtype.kind in "OU" else ():
         if (first := spellings.setdefault(tidy(label).casefold(), label)) != label:
             raise GlassgramError(
-                f"The labels {first!r} and {label!r} differ only in letter case, spaces or the form "
-                "of a character. Spell them alike, or rename one."
+                f"The labels {first!r} and {label!r} differ only in letter case, spaces or the "
+                "form of a character. Spell them alike, or rename one."
             )
     if n_labels >= 20 and len(classes) > 0.8 * n_labels:
         raise GlassgramError(

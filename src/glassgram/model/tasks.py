@@ -342,8 +342,8 @@ class MultilabelTask(Task):
         probabilities = sigmoid(scores)
         expected = _TRUST_IN_LABELS * held_out.labels + (1 - _TRUST_IN_LABELS) * probabilities
         own = best_thresholds(probabilities, expected, held_out.weights)
-        cells = (values.reshape(-1, 1) for values in (probabilities, expected))
-        shared = best_thresholds(*cells, held_out.weights.repeat(len(own)))
+        every_cell = probabilities.reshape(-1, 1), expected.reshape(-1, 1)
+        shared = best_thresholds(*every_cell, held_out.weights.repeat(len(own)))
         support = held_out.labels.sum(axis=0)
         return replace(
             self, thresholds=shared + (own - shared) * support / (support + _PRIOR_SUPPORT)

@@ -12,7 +12,7 @@ from glassgram.model.model import Model
 
 def unseen_rows(texts: Texts, threads: int, *models: Model) -> np.ndarray:
     """The positions of the documents that none of the models was trained on. It warns of the
-    others, and refuses if they leave too few."""
+    others, and refuses if those are most of the rows and leave too few."""
     flags = [model.trained_on(texts, threads) for model in models]
     if any(seen is None for seen in flags):
         _warn(
@@ -23,10 +23,10 @@ def unseen_rows(texts: Texts, threads: int, *models: Model) -> np.ndarray:
     rows = np.flatnonzero(~np.any([np.zeros(len(texts), bool), *known], axis=0))
     if left_out := len(texts) - len(rows):
         found = f"{left_out:,} of these {len(texts):,} rows"
-        if len(rows) < MIN_HELD_OUT:
+        if len(rows) < min(MIN_HELD_OUT, left_out):
             raise GlassgramError(
-                f"The model was trained on {found}, which would flatter it, and at least "
-                f"{MIN_HELD_OUT} others are needed. Give rows that it has not seen."
+                f"The model was trained on {found}, which would flatter it, and too few others "
+                "remain. Give rows that it has not seen."
             )
         _warn(f"Left out {found}, because the model was trained on them.")
     return rows

@@ -146,7 +146,9 @@ def fit_within(job: Job, max_regions: int) -> Model:
     held_out = search.score_held_out(best.head)
     model = build_model(replace(search.model, head=best.head), job, search.balance, held_out)
     if search.cross_fitted:  # The best of many heads is partly the luckiest on these rows.
-        decisions = cross_fit(len(labels), lambda some, others: choose(some).decisions[others])
+        decisions = cross_fit(
+            task.strata(labels), lambda some, others: choose(some).decisions[others]
+        )
         model = model.with_metadata(held_out=measure(task, labels, decisions))
     path = [msgspec.structs.replace(c.point, chosen=c is best) for c in candidates]
     return model.with_metadata(l1_path=path)

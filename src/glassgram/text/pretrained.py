@@ -137,7 +137,8 @@ def _read_lines(path: Path) -> tuple[list[str], list[np.ndarray]]:
                     continue
                 if not (cells := line.split()):
                     continue
-                if rows and not line.endswith(b"\n") and _ends_in_a_stub(cells[1:]):
+                # People leave out the last line break, but the programs that write a header do not.
+                if rows and not line.endswith(b"\n") and (promised or _ends_in_a_stub(cells[1:])):
                     raise _cut_short(path, f"line {number} has no line break", "add one")
                 # Some GloVe entries hold spaces, so the numbers are counted from the right.
                 size = len(rows[0]) if rows else len(cells) - 1

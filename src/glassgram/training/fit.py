@@ -18,16 +18,17 @@ from glassgram.training.job import Job
 from glassgram.training.schedule import progress_bar
 from glassgram.training.trainer import Run, Trainer
 
-# Below either, a short further run on the held-out rows learns too little from them, and moves rare
-# classes' scores away from their calibration. The final network then starts afresh on all rows.
-_FEW_DOCUMENTS, _FEW_OF_A_CLASS = 5_000, 100
+# A short further run on the held-out rows is cheap. If they are a larger share than this, or a
+# class is rarer, it moves scores away from their calibration, so the final network starts afresh.
+_MOST_HELD_OUT, _LEAST_OF_A_CLASS = 0.12, 100
 
 
 def fit(job: Job) -> Model:
     """Train a network for each fold, calibrate on what they held out, and learn from all rows."""
     start, folds = initialise(job), job.folds
     rarest = job.task.indicators(job.examples.labels).sum(axis=0).min()
-    afresh = len(job.texts) < _FEW_DOCUMENTS or rarest < _FEW_OF_A_CLASS or not folds
+    continues = len(folds) == 1 and len(folds[0]) <= _MOST_HELD_OUT * len(job.texts)
+    afresh = not continues or rarest < _LEAST_OF_A_CLASS
     held_out = [np.arange(0), *folds] if afresh else folds
     runs = [Run.without(rows, job, start) for rows in held_out]
     steps = sum(run.steps for run in runs) + (0 if afresh else runs[0].further_steps(folds[0]))

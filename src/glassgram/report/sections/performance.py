@@ -182,7 +182,7 @@ def _routing(context: ReportContext) -> Part:
 def _duplicates(context: ReportContext, training: Texts) -> Part:
     correct = context.correct
     copies = copy_groups(Texts.of(chain(context.texts, training)), context.threads)
-    repeated = np.isin(*np.split(copies, [len(context.texts)]))
+    repeated = np.isin(copies[: len(correct)], copies[len(correct) :])
     groups = {"all": correct, "near-duplicates": correct[repeated], "the rest": correct[~repeated]}
     table = pd.DataFrame(
         [(name, len(g), *wilson_interval(g.sum(), len(g))) for name, g in groups.items()],
