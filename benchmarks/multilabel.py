@@ -5,6 +5,7 @@ from itertools import product
 
 import numpy as np
 import pandas as pd
+from scipy.special import logit
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import f1_score
 from sklearn.multiclass import OneVsRestClassifier
@@ -15,7 +16,7 @@ from benchmarks.peers import tfidf
 from benchmarks.tables import print_table
 from benchmarks.tokens import WORDS_AND_MARKS
 from glassgram import TextClassifier
-from glassgram.model.thresholds import best_thresholds
+from glassgram.model.tasks import make_task
 
 HELD_OUT = 0.1
 
@@ -34,10 +35,10 @@ def tfidf_predictions(texts: pd.Series, truth: np.ndarray, test: pd.Series) -> n
         model.fit(vectoriser.fit_transform(texts[rows]), truth[rows])
         return model.predict_proba(vectoriser.transform(scored))
 
-    trials = []
+    task, trials = make_task(np.arange(truth.shape[1]), np.zeros(truth.shape[1])), []
     for choice in product((1, 2), (1, 3, 10)):
         estimates = probabilities(~held, texts[held], *choice)
-        thresholds = best_thresholds(estimates, truth[held], np.ones(held.sum()))
+        thresholds = task.tune(logit(estimates), task.weigh(truth[held], None)).thresholds
         trials.append((sum(figures(truth[held], estimates >= thresholds)), choice, thresholds))
     _, choice, thresholds = max(trials, key=lambda trial: trial[0])
     return probabilities(np.ones(len(texts), bool), test, *choice) >= thresholds

@@ -35,13 +35,14 @@ PAGES = [page for page in MANUAL if any(examples(page))]
 @pytest.fixture(scope="module")
 def reviews_table():
     table = pd.DataFrame(dict(zip(["text", "label"], imdb_reviews(), strict=True)))
-    return table[table["text"].str.len() < 450].sample(600, random_state=0)
+    return table[table["text"].str.len() < 450].sample(800, random_state=0)
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_examples_run(page, reviews_table, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    reviews_table.to_csv("reviews.csv", index=False)
+    reviews_table[:600].to_csv("reviews.csv", index=False)
+    reviews_table[600:].to_csv("unseen.csv", index=False)
     names = {}
     for example in examples(page):
         if isinstance(example, list):

@@ -26,7 +26,7 @@ from glassgram.explain.what_if import what_if, word_effects, word_order
 from glassgram.model.metadata import decode_parameters, encode_parameters
 from glassgram.model.model import Model
 from glassgram.model.storage import load_model, save_model
-from glassgram.model.tasks import MultilabelTask
+from glassgram.model.tasks.multilabel import MultilabelTask
 from glassgram.regions.flattening import flatten
 from glassgram.regions.merging import merge
 from glassgram.regions.path import fit_within, l1_path
@@ -81,7 +81,7 @@ class TextClassifier(ClassifierMixin, TransformerMixin, BaseEstimator):
     class_weight : dict, "balanced" or None
         A weight for each label, or weights that make the classes count equally.
     validation_fraction : float
-        The share of rows held out to calibrate probabilities. 0 turns that off.
+        The least share of rows held out to calibrate and measure. 0 turns both off.
     random_state : int, generator or None
         The seed. One seed gives one model, at any `n_jobs`.
     n_jobs : int or None

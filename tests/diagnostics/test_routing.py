@@ -3,7 +3,8 @@ import pytest
 
 from glassgram.diagnostics.routing import find_threshold
 from glassgram.errors import GlassgramError
-from glassgram.model.tasks import make_task, sigmoid
+from glassgram.model.tasks import make_task
+from glassgram.model.tasks.base import sigmoid
 
 SCORES = np.array([[5.0], [-4], [3], [2], [2], [1]])
 

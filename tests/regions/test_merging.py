@@ -12,7 +12,8 @@ from glassgram.data.texts import as_texts
 from glassgram.model.heads import Layer, NetworkHead
 from glassgram.model.merged import MergedHead
 from glassgram.model.storage import model_bytes, save_model
-from glassgram.model.tasks import make_task, sigmoid
+from glassgram.model.tasks import make_task
+from glassgram.model.tasks.base import sigmoid
 from glassgram.regions import clustering
 from glassgram.regions.flattening import flatten
 from glassgram.regions.merging import merge, merge_head

@@ -1,3 +1,6 @@
+import signal
+import threading
+
 import numpy as np
 import pytest
 from corpora import AWKWARD, SMALL, reviews
@@ -5,6 +8,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 from glassgram import TextClassifier
 from glassgram.model.storage import model_bytes
+from glassgram.training import trainer
 
 LEARNED = 0.97
 PROBABILITY_TOLERANCE = 0.06
@@ -120,3 +124,23 @@ def test_progress_is_shown_on_standard_error_and_only_if_asked(capsys):
     assert "Training" in err
     assert "100%" in err
     assert content(shown) == content(quiet)
+
+
+def test_an_interrupt_stops_the_networks_that_train_side_by_side(monkeypatch):
+    steps, schedule = [], trainer.schedule
+
+    def interrupted(*arguments):
+        for step in schedule(*arguments):
+            steps.append(step)
+            if len(steps) == 20:
+                signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
+            yield step
+
+    monkeypatch.setattr(trainer, "schedule", interrupted)
+    with pytest.raises(KeyboardInterrupt):
+        fitted(*reviews(100), epochs=5_000, n_jobs=2)
+    assert len(steps) < 10_000  # What one network alone would take.
+
+
+def test_holding_out_nearly_everything_still_trains():
+    assert fitted(*reviews(24), validation_fraction=0.999).score(*reviews(24)) > 0.9

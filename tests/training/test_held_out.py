@@ -13,8 +13,8 @@ from sklearn.pipeline import make_pipeline
 
 from glassgram import TextClassifier
 from glassgram.model.tasks import make_task
-from glassgram.training.calibration import HeldOut, calibrate, cross_fit_decisions
-from glassgram.training.fit import measure
+from glassgram.training.calibration import HeldOut, calibrate
+from glassgram.training.validation import cross_fit_decisions, measure
 
 WORDS = list(map("".join, product("bcdfghjklm", "aeiou", "nprst")))
 

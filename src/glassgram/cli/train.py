@@ -62,7 +62,7 @@ def train(
     ] = None,
     class_weight: Annotated[str | None, Option(help="balanced: classes count equally.")] = None,
     validation_fraction: Annotated[
-        float | None, Option(help="The share of rows held out to calibrate.")
+        float | None, Option(help="The least share of rows held out to calibrate.")
     ] = None,
     random_state: Annotated[int, Option("--seed", "--random-state", help="The seed.")] = 0,
     quiet: Annotated[bool, Option("--quiet", help="No progress bar.")] = False,
@@ -71,7 +71,7 @@ def train(
     options = dict(locals(), n_jobs=source.n_jobs)
     from glassgram.files.labelled import check_trainable, restore_types
     from glassgram.files.writing import check_output
-    from glassgram.training.fit import measure
+    from glassgram.training.validation import measure
 
     check_output(out, data)
     if report:

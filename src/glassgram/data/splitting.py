@@ -27,9 +27,14 @@ def hold_out(
     """Documents to train on, which have every stratum, and documents to hold out: none at all if
     they would be too few to learn anything from."""
     held = stratified_folds(strata, groups, limit_fraction(fraction, len(strata)), rng) == 0
-    held &= ~np.isin(groups, groups[~np.isin(strata, strata[~held])])
+    held = spare_lone_strata(held, strata, groups)
     held &= len(np.unique(groups[held])) >= MIN_HELD_OUT
     return np.flatnonzero(~held), np.flatnonzero(held)
+
+
+def spare_lone_strata(held: np.ndarray, strata: np.ndarray, groups: np.ndarray) -> np.ndarray:
+    """The mask `held`, less the groups without which a stratum would have nothing to train on."""
+    return held & ~np.isin(groups, groups[~np.isin(strata, strata[~held])])
 
 
 def limit_fraction(fraction: float, n_documents: int) -> float:

@@ -12,7 +12,7 @@ from glassgram.data.sampling import within_budget
 from glassgram.data.splitting import hold_out
 from glassgram.data.texts import Texts
 from glassgram.diagnostics.evaluation import Evaluation
-from glassgram.model.tasks import Task
+from glassgram.model.tasks.base import Task
 from glassgram.model.thresholds import best_thresholds
 from glassgram.runtime.threads import in_parallel
 from glassgram.text.copies import copy_groups

@@ -10,7 +10,7 @@ from glassgram.data.sampling import sample_documents
 from glassgram.data.texts import Texts
 from glassgram.explain.attributions import Attributions, explain
 from glassgram.model.model import Model
-from glassgram.model.tasks import Task
+from glassgram.model.tasks.base import Task
 from glassgram.text.copies import copy_groups, sources
 from glassgram.text.identifiers import identifier_mask
 from glassgram.text.phrases import occurrences, parse_phrases

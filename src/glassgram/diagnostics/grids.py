@@ -8,7 +8,7 @@ from scipy.special import logsumexp
 
 from glassgram.diagnostics.windows import winning_windows
 from glassgram.errors import check_choice, check_count
-from glassgram.model.tasks import Task
+from glassgram.model.tasks.base import Task
 from glassgram.regions.unwrapping import Regions
 
 

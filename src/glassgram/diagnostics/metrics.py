@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from glassgram.data.intervals import Z_95, f1_interval, wilson_interval
-from glassgram.model.tasks import Task
+from glassgram.model.tasks.base import Task
 
 
 def overall_metrics(task: Task, labels: np.ndarray, decisions: np.ndarray) -> pd.DataFrame:

@@ -8,7 +8,7 @@ import pandas as pd
 from glassgram.data.texts import Texts
 from glassgram.errors import GlassgramError, check_share
 from glassgram.model.model import Model
-from glassgram.model.tasks import Task
+from glassgram.model.tasks.base import Task
 from glassgram.model.unseen import unseen_rows
 
 _CURVE_POINTS = 200

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from glassgram.explain.attributions import Attributions
-from glassgram.model.tasks import MultilabelTask
+from glassgram.model.tasks.multilabel import MultilabelTask
 from glassgram.text.spans import Spans
 
 _FACTS = (

@@ -11,7 +11,7 @@ from glassgram.data.labels import check_discrete, read_labels, tidy
 from glassgram.data.texts import Texts, as_list, is_missing
 from glassgram.errors import GlassgramError, format_values
 from glassgram.files.table import Batch, Table
-from glassgram.model.tasks import Task
+from glassgram.model.tasks.base import Task
 
 Label = str | tuple[str, ...]
 

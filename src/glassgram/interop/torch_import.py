@@ -14,7 +14,8 @@ from glassgram.model.features.filters import FilterBank, Layout
 from glassgram.model.heads import Layer, NetworkHead
 from glassgram.model.metadata import ImportSource
 from glassgram.model.model import Model
-from glassgram.model.tasks import Task, make_task
+from glassgram.model.tasks import make_task
+from glassgram.model.tasks.base import Task
 from glassgram.text.encoder import Encoder
 from glassgram.text.vocabulary import Vocabulary
 from glassgram.version import __version__

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from glassgram.model.tasks import Task
+from glassgram.model.tasks.base import Task
 from glassgram.runtime.matmul import dense
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from glassgram.model.heads import Linear, LinearModels, NetworkHead
-from glassgram.model.tasks import Task
+from glassgram.model.tasks.base import Task
 from glassgram.runtime.matmul import dense
 
 MAX_CLUSTERS = 1_000

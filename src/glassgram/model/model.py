@@ -15,7 +15,7 @@ from glassgram.model.features.placement import Rule, scatter, scatter_by_dimensi
 from glassgram.model.heads import Linear, NetworkHead
 from glassgram.model.merged import Head, MergedHead
 from glassgram.model.metadata import Metadata
-from glassgram.model.tasks import Task
+from glassgram.model.tasks.base import Task
 from glassgram.runtime.matmul import dense
 from glassgram.runtime.threads import in_parallel
 from glassgram.text.characters import PUNCTUATION

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.optimize import minimize
 
 from glassgram.data.examples import Examples
-from glassgram.model.tasks import Task
+from glassgram.model.tasks.base import Task
 
 _SHRINKAGE = 3.0
 _VARIANCE_FLOOR = 0.03

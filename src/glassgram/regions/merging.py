@@ -9,7 +9,7 @@ from glassgram.errors import GlassgramError, check_count
 from glassgram.model.heads import Layer, NetworkHead
 from glassgram.model.merged import MAX_CLUSTERS, Head, MergedHead, Router
 from glassgram.model.model import Model
-from glassgram.model.tasks import Task
+from glassgram.model.tasks.base import Task
 from glassgram.regions.clustering import RegionTree
 from glassgram.regions.logistic import Whitening, fit_logistic, least_squares
 from glassgram.regions.unwrapping import compare_heads

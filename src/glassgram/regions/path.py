@@ -18,13 +18,14 @@ from glassgram.model.metadata import PathPoint
 from glassgram.model.model import Model
 from glassgram.model.unseen import unseen_rows
 from glassgram.regions.unwrapping import count_regions
-from glassgram.training.calibration import HeldOut, calibrate, cross_fit, cross_fit_decisions
-from glassgram.training.fit import build_model, measure, train_once
+from glassgram.training.calibration import HeldOut, calibrate
+from glassgram.training.fit import build_model, train_once
 from glassgram.training.head_learner import random_head, refit_head
 from glassgram.training.job import Job
 from glassgram.training.penalty import prune
 from glassgram.training.recipe import HEAD_RECIPE
 from glassgram.training.trainer import PRUNING_SAMPLE
+from glassgram.training.validation import cross_fit, cross_fit_decisions, measure
 
 PENALTIES = (0, 1e-4, 3e-4, 1e-3, 2e-3, 3e-3, 5e-3, 7e-3, 1e-2, 1.5e-2, 2e-2, 3e-2, 5e-2)
 _RECIPE = replace(HEAD_RECIPE, min_steps=400)

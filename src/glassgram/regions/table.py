@@ -9,7 +9,7 @@ from itertools import pairwise
 import numpy as np
 from scipy.stats import rankdata
 
-from glassgram.model.tasks import Task
+from glassgram.model.tasks.base import Task
 
 METRICS = ("auc", "accuracy", "f1")
 

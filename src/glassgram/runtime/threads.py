@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from itertools import pairwise
+from threading import Event
 from typing import Any, TypeVar
 
 from glassgram.errors import GlassgramError
@@ -33,15 +34,21 @@ def thread_count(threads: int) -> int:
 
 
 def in_parallel(
-    function: Callable[[Item], Result], items: Sequence[Item], threads: int
+    function: Callable[[Item], Result],
+    items: Sequence[Item],
+    threads: int,
+    cancelled: Event | None = None,
 ) -> list[Result]:
-    """`[function(item) for item in items]` on several threads."""
+    """`[function(item) for item in items]` on several threads. After an error or an interrupt,
+    `cancelled` is set, for long calls to look at."""
     if len(items) < 2 or thread_count(threads) == 1:
         return [function(item) for item in items]
     pool = ThreadPoolExecutor(min(thread_count(threads), len(items)))
     try:
         return list(pool.map(function, items))
     finally:
+        if cancelled:
+            cancelled.set()
         pool.shutdown(cancel_futures=True)
 
 

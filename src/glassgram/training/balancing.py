@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from glassgram.data.examples import Examples
-from glassgram.model.tasks import Task
+from glassgram.model.tasks.base import Task
 from glassgram.training.recipe import Recipe
 
 

@@ -1,19 +1,17 @@
 """Temperature scaling with an intercept for each output. Both fold into the head."""
 
-from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 
 from glassgram.data.examples import Examples
-from glassgram.model.tasks import Task
+from glassgram.model.tasks.base import Task
 
 # Priors, which keep a rare class or a flawless held-out set from running away. Label smoothing
 # leaves most networks under-confident by about this scale.
 _SCALE, _LOG_SCALE_DEVIATION = 1.5, 1.0
 _CORRECTION_DEVIATION = 0.5
 _SHARED_DEVIATION, _OWN_DEVIATION = 3.0, 0.3
-_PARTS = 5
 
 
 class HeldOut(NamedTuple):
@@ -84,23 +82,3 @@ def calibrate(task: Task, held_out: HeldOut) -> Calibration:
         return Calibration(task)
     found = fit_scaling(task, held_out)
     return found._replace(task=task.tune(found.apply(*held_out[1:]), held_out.examples))
-
-
-def cross_fit(
-    strata: np.ndarray, decide: Callable[[np.ndarray, np.ndarray], np.ndarray]
-) -> np.ndarray:
-    """Decisions for held-out rows, each from choices that its own label had no part in.
-    `decide` takes the rows to choose on, and the rows to decide."""
-    parts = np.argsort(np.argsort(strata, kind="stable")) % _PARTS
-    found = [
-        decide(np.flatnonzero(parts != p), np.flatnonzero(parts == p)) for p in np.unique(parts)
-    ]
-    return np.concatenate(found)[np.argsort(np.argsort(parts, kind="stable"))]
-
-
-def cross_fit_decisions(task: Task, held_out: HeldOut) -> np.ndarray:
-    def decide(some: np.ndarray, others: np.ndarray) -> np.ndarray:
-        found = calibrate(task, held_out.take(some))
-        return found.task.decide(found.apply(*held_out.take(others)[1:]))
-
-    return cross_fit(task.strata(held_out.examples.labels), decide)

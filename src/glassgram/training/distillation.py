@@ -10,7 +10,7 @@ from glassgram.data.examples import Examples
 from glassgram.data.splitting import hold_out
 from glassgram.data.texts import Texts, as_texts
 from glassgram.errors import GlassgramError
-from glassgram.model.tasks import Task
+from glassgram.model.tasks.base import Task
 from glassgram.text.copies import copy_groups
 from glassgram.training.calibration import HeldOut, fit_scaling
 from glassgram.training.job import Job

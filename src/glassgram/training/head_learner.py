@@ -7,7 +7,7 @@ import numpy as np
 
 from glassgram.data.examples import Examples
 from glassgram.model.heads import Layer, NetworkHead
-from glassgram.model.tasks import Task
+from glassgram.model.tasks.base import Task
 from glassgram.runtime.matmul import dense
 from glassgram.training.optimisers import AdamW
 from glassgram.training.penalty import NO_PENALTY, Penalty

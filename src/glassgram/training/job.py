@@ -7,10 +7,16 @@ import numpy as np
 
 from glassgram.data.examples import Examples, as_weights
 from glassgram.data.labels import read_labels, read_soft_labels
-from glassgram.data.splitting import limit_fraction, one_of_each, stratified_folds
+from glassgram.data.splitting import (
+    limit_fraction,
+    one_of_each,
+    spare_lone_strata,
+    stratified_folds,
+)
 from glassgram.data.texts import Texts
 from glassgram.errors import GlassgramError
-from glassgram.model.tasks import Task, make_task
+from glassgram.model.tasks import make_task
+from glassgram.model.tasks.base import Task
 from glassgram.text.copies import copy_groups
 from glassgram.training.settings import Settings
 
@@ -44,8 +50,11 @@ class Job:
 
     @property
     def held_out(self) -> np.ndarray:
-        """For a fit that makes only one split. Copies stand once."""
-        rows = self.folds[0] if self.folds else np.arange(0)
+        """For a fit that makes only one split, and never learns from it. Copies stand once."""
+        held = np.isin(np.arange(len(self.texts)), self.folds[:1])
+        rows = np.flatnonzero(
+            spare_lone_strata(held, self.task.strata(self.examples.labels), self.groups)
+        )
         return rows[one_of_each(self.groups, rows)]
 
     def training(self, held_out: np.ndarray) -> np.ndarray:
@@ -64,7 +73,9 @@ def _plan_folds(
     fraction = max(limit_fraction(fraction, len(groups)), min(_ENOUGH / distinct, 1 / _FOLDS))
     count = min(max(round(_ENOUGH / (fraction * distinct)), 1), int(1 / fraction))
     folds = stratified_folds(strata, groups, fraction, rng)
-    return [np.flatnonzero(folds == fold) for fold in range(count) if fold in folds]
+    return [
+        np.flatnonzero(folds == fold) for fold in range(count) if 0 < np.mean(folds == fold) < 1
+    ]
 
 
 def read_examples(

@@ -1,5 +1,6 @@
 """The training loop: minibatch gradient descent on the filters, the word vectors and the head."""
 
+import math
 from collections.abc import Callable
 from copy import deepcopy
 from dataclasses import replace
@@ -27,6 +28,7 @@ class Run(NamedTuple):
     """What one network is trained on."""
 
     rows: np.ndarray
+    held_out: np.ndarray
     steps: int
     # These two come from the rows alone, or the held-out ones would seem familiar.
     topics: np.ndarray
@@ -39,10 +41,11 @@ class Run(NamedTuple):
         topics = topic_vectors(start.corpus, rows, start.n_tuned, start.n_topics, job.rng)
         balance = balance_classes(job.task, job.examples.take(rows), start.recipe)
         steps = start.recipe.steps(len(rows), job.settings.epochs)
-        return cls(rows, steps, topics, balance, int(job.rng.integers(2**63)))
+        return cls(rows, held_out, steps, topics, balance, int(job.rng.integers(2**63)))
 
-    def further_steps(self, held_out: np.ndarray) -> int:
-        return max(1, round(self.steps * len(held_out) / len(self.rows)))
+    @property
+    def further_steps(self) -> int:
+        return math.ceil(self.steps * len(self.held_out) / len(self.rows))
 
 
 class Trainer:
@@ -67,14 +70,16 @@ class Trainer:
         self._step_through(schedule(self.run.rows, self.run.steps, self.recipe, self.rng), advance)
         return self
 
-    def train_further(self, held_out: np.ndarray, advance: Callable[[], None]) -> None:
+    def train_further(self, advance: Callable[[], None]) -> Self:
         """A short, gentle second run, in which half the rows are the held-out ones. The other half
         keep the network from drifting, so its calibration still holds."""
-        recipe, steps = self.recipe, self.run.further_steps(held_out)
+        recipe, steps = self.recipe, self.run.further_steps
+        held_out = self.run.held_out
         half = -(-steps * recipe.batch_size // 2)
         rows = [np.resize(self.rng.permutation(part), half) for part in (held_out, self.run.rows)]
         batches = schedule(np.concatenate(rows), steps, recipe, self.rng)
         self._step_through(((d, f * recipe.held_out_lr_factor) for d, f in batches), advance)
+        return self
 
     def model(self) -> Model:
         """The network as it stands, not calibrated."""

@@ -1,24 +1,17 @@
-"""Binary, multiclass and multi-label tasks: each one's labels, loss, decisions and metrics.
+"""What all kinds of task share.
 
 Scores are documents × outputs. Decisions have the form of `Examples.labels`.
 """
 
-from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any, ClassVar, Self
 
 import numpy as np
 
 from glassgram.data.examples import Examples, class_weights
-from glassgram.data.labels import encode_indicators, encode_labels, read_soft_labels
+from glassgram.data.labels import encode_labels, read_soft_labels
 from glassgram.data.texts import Texts, as_column, as_texts
-from glassgram.errors import GlassgramError, check_amount
-from glassgram.model.thresholds import best_thresholds
-
-# A rare label has few held-out examples. Mixing in its probabilities steadies its threshold.
-_TRUST_IN_LABELS = 0.5
-_RARE, _MARGIN = 0.2, 0.1  # A share of the documents, and log-odds.
-_PRIOR_SUPPORT = 5  # With this many, it is halfway between its own and the one for all labels.
+from glassgram.errors import GlassgramError
 
 
 def sigmoid(scores: np.ndarray) -> np.ndarray:
@@ -26,16 +19,10 @@ def sigmoid(scores: np.ndarray) -> np.ndarray:
     return np.where(scores >= 0, 1, small) / (1 + small)
 
 
-def softmax(scores: np.ndarray) -> np.ndarray:
-    powers = np.exp(scores - scores.max(axis=1, keepdims=True))
-    powers /= powers.sum(axis=1, keepdims=True)
-    return powers
-
-
 @dataclass(frozen=True, eq=False)
 class Task:
-    """What the three kinds share. Unless one says otherwise, each class has an output, each output
-    is a log-odds, and a document has one label."""
+    """Unless a kind says otherwise, each class has an output, each output is a log-odds,
+    and a document has one label."""
 
     classes: np.ndarray
     multilabel: ClassVar[bool] = False
@@ -90,8 +77,11 @@ class Task:
         return Examples(labels, weights / weights[weights > 0].mean() if weights.any() else weights)
 
     def _class_weights(self, given: Any, labels: np.ndarray, weights: np.ndarray) -> np.ndarray:
-        totals = np.bincount(labels, weights, len(self.classes))
-        return class_weights(given, self.classes.tolist(), totals)[labels]
+        return class_weights(given, self.classes.tolist(), self.totals(labels, weights))[labels]
+
+    def totals(self, labels: np.ndarray, weights: np.ndarray) -> np.ndarray:
+        """The weight of each class's documents."""
+        return np.bincount(labels, weights, len(self.classes))
 
     def soft_examples(self, probabilities: np.ndarray) -> Examples:
         """From documents × classes. The likeliest class stands in where one label is needed."""
@@ -109,9 +99,12 @@ class Task:
         return self.smooth(targets, smoothing)
 
     def mix(self, examples: Examples) -> np.ndarray:
-        """Each class's weighted share of the documents. An absent class has half a document's."""
-        targets = self._class_targets(examples)
-        return (examples.weights @ targets + 0.5) / (examples.weights.sum() + 1)
+        """Each class's weighted share of the documents. Half a document more keeps it above 0."""
+        if examples.probabilities is None:
+            totals = self.totals(examples.labels, examples.weights)
+        else:
+            totals = np.einsum("i,ij->j", examples.weights, self._class_targets(examples))
+        return (totals + 0.5) / (examples.weights.sum() + 1)
 
     def _class_targets(self, examples: Examples) -> np.ndarray:
         return self.targets(examples)
@@ -126,6 +119,7 @@ class Task:
         return factors / (factors * mix).sum()
 
     def boost(self, examples: Examples, factors: np.ndarray) -> Examples:
+        """The examples with each class's weight multiplied by its factor."""
         shares = self._class_targets(examples) * factors
         totals = shares.sum(axis=1)
         soft = (shares / totals[:, None])[:, -self.n_outputs :]
@@ -234,139 +228,3 @@ class Task:
         truth, ranked = self.hard_targets(labels), self.ranking_scores(scores)
         mixed = truth.min(axis=0) < truth.max(axis=0)
         return float(roc_auc_score(truth[:, mixed], ranked[:, mixed])) if mixed.any() else np.nan
-
-
-class BinaryTask(Task):
-    """One output: the log-odds of the second class."""
-
-    @property
-    def n_outputs(self) -> int:
-        return 1
-
-    def class_scores(self, scores: np.ndarray) -> np.ndarray:
-        return np.concatenate([-scores, scores], axis=1)
-
-    def _class_targets(self, examples: Examples) -> np.ndarray:
-        second = self.targets(examples)
-        return np.hstack([1 - second, second])
-
-    def log_odds(self, shares: np.ndarray) -> np.ndarray:
-        return np.diff(np.log(shares))
-
-    def direction(self, target: np.ndarray, against: np.ndarray | None = None) -> np.ndarray:
-        """A class's score and its lead over the other are both its log-odds."""
-        return np.sign(np.diff(super().direction(target, against), axis=1))
-
-
-class MulticlassTask(Task):
-    """One logit a class, under a softmax."""
-
-    def activate(self, scores: np.ndarray) -> np.ndarray:
-        return softmax(scores)
-
-    def log_odds(self, shares: np.ndarray) -> np.ndarray:
-        return self.centre(np.log(shares), axis=0)
-
-    def _losses(self, scores: np.ndarray, targets: np.ndarray) -> np.ndarray:
-        return -targets * self.log_probabilities(scores)
-
-    def log_probabilities(self, scores: np.ndarray) -> np.ndarray:
-        shifted = scores - scores.max(axis=1, keepdims=True)
-        return shifted - np.log(np.exp(shifted).sum(axis=1, keepdims=True))
-
-    def centre(self, values: np.ndarray, axis: int) -> np.ndarray:
-        return values - values.mean(axis=axis, keepdims=True)
-
-    def ranking_scores(self, scores: np.ndarray) -> np.ndarray:
-        return softmax(scores)
-
-    def expected_accuracy(self, scores: np.ndarray, targets: np.ndarray) -> np.ndarray:
-        return targets[np.arange(len(scores)), self.decide(scores)]
-
-
-@dataclass(frozen=True, eq=False)
-class MultilabelTask(Task):
-    """One log-odds a label, and the probability from which each label is predicted."""
-
-    thresholds: np.ndarray
-    multilabel: ClassVar[bool] = True
-
-    def encode(self, labels: Any, n_documents: int) -> np.ndarray:
-        return encode_indicators(self.classes, labels, n_documents)
-
-    def decode(self, decisions: np.ndarray) -> list[Any]:
-        return [self.classes[row].tolist() for row in decisions]
-
-    def indicators(self, decisions: np.ndarray) -> np.ndarray:
-        return decisions
-
-    def strata(self, labels: np.ndarray) -> np.ndarray:
-        """Each document's rarest label, or -1 for none."""
-        rarest_first = np.argsort(labels.sum(axis=0), kind="stable")
-        rarest = rarest_first[labels[:, rarest_first].argmax(axis=1)]
-        return np.where(labels.any(axis=1), rarest, -1)
-
-    def _class_weights(self, given: Any, labels: np.ndarray, weights: np.ndarray) -> np.ndarray:
-        raise GlassgramError(
-            "class_weight is for one label a document. With several, each label gets its own "
-            "threshold: leave it out, or use sample_weight."
-        )
-
-    def soft_examples(self, probabilities: np.ndarray) -> Examples:
-        return Examples(probabilities >= 0.5, np.ones(len(probabilities)), probabilities)
-
-    def boosts(self, mix: np.ndarray, strength: float) -> np.ndarray:
-        """For the documents that have each label, against those that lack it."""
-        return np.maximum((1 - mix) / mix, 1) ** strength
-
-    def boost(self, examples: Examples, factors: np.ndarray) -> Examples:
-        targets = self.targets(examples)
-        totals = targets * factors + (1 - targets)
-        return Examples(
-            examples.labels, examples.weights[:, None] * totals, targets * factors / totals
-        )
-
-    def smooth(self, targets: np.ndarray, smoothing: float) -> np.ndarray:
-        return np.asarray(targets * (1.0 - smoothing) + smoothing / 2)
-
-    def decide(self, scores: np.ndarray) -> np.ndarray:
-        return sigmoid(scores) >= self.thresholds
-
-    def predict(self, scores: np.ndarray) -> np.ndarray:
-        return self.decide(scores).astype(int)
-
-    def confidences(self, scores: np.ndarray) -> np.ndarray:
-        return sigmoid(np.where(self.decide(scores), scores, -scores))
-
-    def tune(self, scores: np.ndarray, held_out: Examples) -> Self:
-        probabilities = sigmoid(scores)
-        expected = _TRUST_IN_LABELS * held_out.labels + (1 - _TRUST_IN_LABELS) * probabilities
-        own = best_thresholds(probabilities, expected, held_out.weights)
-        every_cell = probabilities.reshape(-1, 1), expected.reshape(-1, 1)
-        shared = best_thresholds(*every_cell, held_out.weights.repeat(len(own)))
-        support = held_out.labels.sum(axis=0)
-        return replace(
-            self, thresholds=shared + (own - shared) * support / (support + _PRIOR_SUPPORT)
-        )
-
-    def require_evidence(self, blank: np.ndarray, examples: Examples) -> Self:
-        floors = np.where(self.mix(examples) < _RARE, sigmoid(blank.max(axis=0) + _MARGIN), 0)
-        return replace(self, thresholds=np.maximum(self.thresholds, floors))
-
-    def with_thresholds(self, chosen: Any) -> Self:
-        if not isinstance(chosen, Mapping):
-            return super().with_thresholds(chosen)
-        thresholds = self.thresholds.copy()
-        for label, value in chosen.items():
-            code = self.codes(label, 1, "A threshold's label")
-            thresholds[code] = check_amount(f"The threshold of {label!r}", value, below=1)
-        return replace(self, thresholds=thresholds)
-
-    def agree(self, first: np.ndarray, second: np.ndarray) -> np.ndarray:
-        return np.asarray((first == second).all(axis=1))
-
-
-def make_task(classes: np.ndarray, thresholds: np.ndarray | None = None) -> Task:
-    if thresholds is not None:
-        return MultilabelTask(classes, thresholds)
-    return BinaryTask(classes) if len(classes) == 2 else MulticlassTask(classes)
