@@ -30,6 +30,22 @@ def test_an_edited_copy_joins_its_original_and_nothing_else(edit):
     assert len(set(found)) == 300
 
 
+@pytest.mark.parametrize("length", range(4, 14))
+def test_a_short_text_with_a_word_added_anywhere_is_a_copy(length):
+    texts = sentences(200, length)
+    longer = [
+        " ".join([*words[: i % (length + 1)], "please", *words[i % (length + 1) :]])
+        for i, words in enumerate(map(str.split, texts))
+    ]
+    found = groups([*texts, *longer])
+    assert_array_equal(found[:200], found[200:])
+    assert len(set(found)) == 200
+
+
+def test_a_few_words_do_not_join_the_texts_that_start_with_them():
+    assert len(set(groups(["I want a", "I want a loan", "I want a card", "", "loan"]))) == 5
+
+
 def test_half_a_text_or_its_words_in_another_order_are_no_copy():
     (words,) = map(str.split, sentences(1, 100))
     assert len(set(groups(map(" ".join, [words, words[:50], words[::-1]])))) == 3

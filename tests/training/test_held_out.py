@@ -6,6 +6,7 @@ from itertools import product
 import numpy as np
 import pytest
 from corpora import SMALL
+from scipy.stats import binomtest
 from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.metrics import roc_auc_score
 from sklearn.neighbors import KNeighborsClassifier
@@ -88,3 +89,10 @@ def test_thresholds_are_not_judged_on_the_rows_that_chose_them():
     recorded = measure(task, labels[0], cross_fit_decisions(task, held_out))
     assert recorded.interval[0] < truth < recorded.interval[1] < own
     assert recorded.support == labels[0].sum(axis=0).tolist()
+
+
+def test_an_interval_from_cross_validation_is_half_as_wide_again():
+    recorded = TextClassifier(**SMALL).fit(*noise(300, 0)).model_.record["held_out"]
+    plain = binomtest(round(300 * recorded["accuracy"]), 300).proportion_ci(method="wilson")
+    ratio = np.ptp(recorded["interval"]) / np.ptp(plain)
+    assert ratio == pytest.approx(np.sqrt(1 + 300 / 240), abs=0.03)

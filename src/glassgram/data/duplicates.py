@@ -14,6 +14,7 @@ _MULTIPLIERS = np.random.default_rng(0).integers(2**32, size=_BANDS * _BAND_HASH
 # Boilerplate is a run of this many words that stands in this share and number of the documents.
 _RUN, _BOILERPLATE_SHARE, _BOILERPLATE_DOCUMENTS = 8, 0.1, 20
 _LEAST_CONTENT = 4  # Words.
+_SHORT = 12  # Up to this many words, one more may take a copy's estimate below `SIMILARITY`.
 
 
 def pair_keys(keys: np.ndarray, offsets: np.ndarray) -> np.ndarray:
@@ -58,12 +59,24 @@ def minhash(keys: np.ndarray, offsets: np.ndarray) -> np.ndarray:
     return out
 
 
-def group_signatures(signatures: np.ndarray) -> np.ndarray:
+def deletion_hashes(keys: np.ndarray, offsets: np.ndarray) -> np.ndarray:
+    """documents × hashes: of a short document, then of it without each token; 0 for none."""
+    lengths, places = np.diff(offsets), np.arange(_SHORT)
+    present = (places < lengths[:, None]) & (lengths <= _SHORT)[:, None]
+    padded = np.zeros(present.shape, np.uint64)
+    padded[present] = keys[(offsets[:-1, None] + places)[present]]
+    powers = np.full(_SHORT + 1, _MIX).cumprod()
+    terms, moved = padded * powers[1:], (padded * powers[:-1]).cumsum(axis=1)
+    without = terms.cumsum(axis=1) - terms + moved[:, -1:] - moved
+    return np.column_stack([terms.sum(axis=1) * (lengths >= _LEAST_CONTENT), without * present])
+
+
+def group_signatures(signatures: np.ndarray, deletions: np.ndarray) -> np.ndarray:
     """Each document's group, numbered from 0. A near-copy of any member is a member."""
     from scipy.sparse import coo_array
     from scipy.sparse.csgraph import connected_components
 
-    count, links = len(signatures), []
+    count, links = len(signatures), [_insertion_links(deletions)]
     for band in signatures.view(np.uint64).T:  # Locality-sensitive hashing: four hashes a band.
         # Comparing only neighbours keeps the work linear when thousands of rows are alike.
         order = np.argsort(band, kind="stable")
@@ -72,6 +85,15 @@ def group_signatures(signatures: np.ndarray) -> np.ndarray:
     ends = np.hstack(links)
     graph = coo_array((np.ones(ends.shape[1], bool), tuple(ends)), (count, count))
     return np.asarray(connected_components(graph, directed=False)[1])
+
+
+def _insertion_links(deletions: np.ndarray) -> np.ndarray:
+    """2 × pairs: documents, and others that they repeat with one token added."""
+    whole, first = np.unique(deletions[:, 0], return_index=True)
+    longer, places = np.nonzero(deletions[:, 1:])
+    wanted = deletions[longer, places + 1]
+    at = np.searchsorted(whole, wanted) % len(whole)
+    return np.stack([longer, first[at]])[:, whole[at] == wanted]
 
 
 def _runs(keys: np.ndarray, offsets: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

@@ -4,6 +4,7 @@ import numpy as np
 
 from glassgram.data.duplicates import (
     content_mask,
+    deletion_hashes,
     document_hashes,
     find_boilerplate,
     group_signatures,
@@ -34,13 +35,14 @@ def copy_groups(texts: Texts, threads: int) -> np.ndarray:
     sample = _words(texts.take(sample_documents(texts, _SAMPLE_DOCUMENTS, seed=0)))
     boilerplate = find_boilerplate(sample.keys, sample.offsets)
 
-    def sign(block: slice) -> np.ndarray:
+    def sign(block: slice) -> tuple[np.ndarray, np.ndarray]:
         words = _words(texts.part(block))
         if len(boilerplate):
             words = words.select(content_mask(words.keys, words.offsets, boilerplate))
-        return minhash(words.keys, words.offsets)
+        return minhash(words.keys, words.offsets), deletion_hashes(words.keys, words.offsets)
 
-    return group_signatures(np.concatenate(in_parallel(sign, texts.blocks(), threads)))
+    signed = in_parallel(sign, texts.blocks(), threads)
+    return group_signatures(*map(np.concatenate, zip(*signed, strict=True)))
 
 
 def sources(texts: Texts, groups: np.ndarray) -> np.ndarray:

@@ -34,7 +34,9 @@ def fit(job: Job) -> Model:
     rows, sizes = np.concatenate(held_out), list(map(len, held_out))
     corrections = np.repeat([run.balance.correction for run in runs], sizes, axis=0)
     scored = HeldOut(job.examples.take(rows), scores, corrections)
-    return build_model(model, job, runs[0].balance, scored.take(one_of_each(job.groups, rows)))
+    distinct = scored.take(one_of_each(job.groups, rows))
+    stand_in_rows = len(np.unique(job.groups[job.training(held_out[-1])]))
+    return build_model(model, job, runs[0].balance, distinct, stand_in_rows)
 
 
 def _train_all(job: Job, start: Initialisation, runs: list[Run]) -> tuple[Model, np.ndarray]:
@@ -69,7 +71,9 @@ def train_once(job: Job) -> tuple[Model, Balance]:
         return Trainer(job, start, run, pool).train(advance).model(), run.balance
 
 
-def build_model(model: Model, job: Job, balance: Balance, held_out: HeldOut) -> Model:
+def build_model(
+    model: Model, job: Job, balance: Balance, held_out: HeldOut, stand_in_rows: float = np.inf
+) -> Model:
     """Calibrate and measure a model that was trained with `balance`."""
     threads, found = job.settings.threads, calibrate(job.task, held_out)
     head = model.head.rescale(found.scale, found.undo * balance.correction + found.shift)
@@ -81,4 +85,5 @@ def build_model(model: Model, job: Job, balance: Balance, held_out: HeldOut) -> 
     if not len(held_out.examples):
         return model
     decisions = cross_fit_decisions(job.task, held_out)
-    return model.with_metadata(held_out=measure(job.task, held_out.examples.labels, decisions))
+    metrics = measure(job.task, held_out.examples.labels, decisions, stand_in_rows)
+    return model.with_metadata(held_out=metrics)

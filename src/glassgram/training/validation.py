@@ -32,14 +32,19 @@ def cross_fit_decisions(task: Task, held_out: HeldOut) -> np.ndarray:
     return cross_fit(task.strata(held_out.examples.labels), decide)
 
 
-def measure(task: Task, labels: np.ndarray, decisions: np.ndarray) -> HeldOutMetrics:
+def measure(
+    task: Task, labels: np.ndarray, decisions: np.ndarray, stand_in_rows: float = np.inf
+) -> HeldOutMetrics:
+    """If the decisions are of networks that stand in for the final one, each trained on
+    `stand_in_rows`, the interval widens for their difference (Nadeau and Bengio 2003)."""
+    worth = 1 / (1 + len(labels) / stand_in_rows)
     truth, predicted = task.indicators(labels), task.indicators(decisions)
     right = task.agree(labels, decisions)
     both, either = (truth & predicted).sum(axis=0), (truth | predicted).sum(axis=0)
-    accuracy, *interval = wilson_interval(right.sum(), len(right)).tolist()
+    accuracy, *interval = wilson_interval(worth * right.sum(), worth * len(right)).tolist()
     micro_f1 = macro_f1 = None
     if task.multilabel and either.any():
-        micro_f1, *interval = f1_interval(both.sum(), either.sum()).tolist()
+        micro_f1, *interval = f1_interval(worth * both.sum(), worth * either.sum()).tolist()
         macro_f1 = float(np.nanmean(f1_interval(both, either)[0]))
     return HeldOutMetrics(
         len(right),
