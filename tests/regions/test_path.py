@@ -24,8 +24,8 @@ def test_pruning_folds_a_switched_off_units_mean_into_the_bias():
 @pytest.mark.parametrize("side", ["input", "output", "both"])
 def test_l1_removes_units_and_regions_and_keeps_the_accuracy(side):
     texts, labels = reviews(3_000)
-    plain = TextClassifier(**SMALL, hidden=(20,)).fit(texts, labels)
-    sparse = TextClassifier(**SMALL, hidden=(20,), head_l1=0.02, l1_on=side).fit(texts, labels)
+    plain = TextClassifier(**SMALL, hidden=(60,)).fit(texts, labels)
+    sparse = TextClassifier(**SMALL, hidden=(60,), head_l1=0.02, l1_on=side).fit(texts, labels)
     assert units(sparse) < 15
     assert len(sparse.regions(texts)) < len(plain.regions(texts)) / 2
     assert sparse.score(*reviews(200, seed=1)) > 0.95
