@@ -82,7 +82,7 @@ def group_signatures(signatures: np.ndarray, deletions: np.ndarray) -> np.ndarra
         order = np.argsort(band, kind="stable")
         pairs = np.stack([order[:-1], order[1:]])[:, np.diff(band[order]) == 0]
         links.append(pairs[:, np.equal(*signatures[pairs]).mean(axis=1) >= SIMILARITY])
-    ends = np.hstack(links)
+    ends = np.hstack(links).astype(np.int32)  # SciPy 1.11 takes no wider indices.
     graph = coo_array((np.ones(ends.shape[1], bool), tuple(ends)), (count, count))
     return np.asarray(connected_components(graph, directed=False)[1])
 
