@@ -1,3 +1,4 @@
+import itertools
 import signal
 import threading
 
@@ -127,19 +128,19 @@ def test_progress_is_shown_on_standard_error_and_only_if_asked(capsys):
 
 
 def test_an_interrupt_stops_the_networks_that_train_side_by_side(monkeypatch):
-    steps, schedule = [], trainer.schedule
+    steps, schedule = itertools.count(), trainer.schedule
 
     def interrupted(*arguments):
         for step in schedule(*arguments):
-            steps.append(step)
-            if len(steps) == 20:
+            # Not at once: Python misses a signal that comes just as a thread starts to wait.
+            if next(steps) == 1_000:
                 signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
             yield step
 
     monkeypatch.setattr(trainer, "schedule", interrupted)
     with pytest.raises(KeyboardInterrupt):
         fitted(*reviews(100), epochs=5_000, n_jobs=2)
-    assert len(steps) < 10_000  # What one network alone would take.
+    assert next(steps) < 10_000  # What one network alone would take.
 
 
 def test_holding_out_nearly_everything_still_trains():
