@@ -10,8 +10,7 @@ from benchmarks.datasets import Split, load
 from benchmarks.peers import Classifier, tuned_tfidf_svm
 from benchmarks.tables import print_table
 from glassgram import TextClassifier
-from glassgram.data.examples import Examples
-from glassgram.diagnostics import routing
+from glassgram.diagnostics.routing import find_threshold
 from glassgram.model.tasks import make_task
 
 PENALTIES = (0, 0.003, 0.01, 0.03, 0.1)
@@ -38,8 +37,11 @@ def overlap(first: TextClassifier, second: TextClassifier, texts: list[str]) -> 
 
 def coverage(classifier: Classifier, test: Split) -> float:
     task = make_task(classifier.classes_)
-    examples = Examples.unweighted(task, task.codes(test.labels, len(test)))
-    return routing(np.log(classifier.predict_proba(test.texts)), examples, TARGET_ACCURACY).coverage
+    scores, labels = (
+        np.log(classifier.predict_proba(test.texts)),
+        task.codes(test.labels, len(test)),
+    )
+    return find_threshold(task, scores, labels, TARGET_ACCURACY).coverage
 
 
 def show_shortness(train: Split, test: Split) -> None:
