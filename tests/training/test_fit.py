@@ -127,7 +127,7 @@ def test_progress_is_shown_on_standard_error_and_only_if_asked(capsys):
     assert content(shown) == content(quiet)
 
 
-def test_an_interrupt_stops_the_networks_that_train_side_by_side(monkeypatch):
+def test_an_interrupt_stops_the_networks_that_train_side_by_side(monkeypatch, request):
     steps, schedule = itertools.count(), trainer.schedule
 
     def interrupted(*arguments):
@@ -138,6 +138,9 @@ def test_an_interrupt_stops_the_networks_that_train_side_by_side(monkeypatch):
             yield step
 
     monkeypatch.setattr(trainer, "schedule", interrupted)
+    # PySpark 3.5 leaves its own handler behind, and a background process has none.
+    previous = signal.signal(signal.SIGINT, signal.default_int_handler)
+    request.addfinalizer(lambda: signal.signal(signal.SIGINT, previous))
     with pytest.raises(KeyboardInterrupt):
         fitted(*reviews(100), epochs=5_000, n_jobs=2)
     assert next(steps) < 10_000  # What one network alone would take.
