@@ -13,14 +13,16 @@ from sklearn.utils.validation import check_is_fitted
 
 from glassgram.data.examples import Examples
 from glassgram.data.texts import Texts, as_texts, in_pieces
+from glassgram.diagnostics.code_drafts import draft_codes, explain_sample
 from glassgram.diagnostics.comparison import compare_models
 from glassgram.diagnostics.document_vectors import document_vectors
 from glassgram.diagnostics.faithfulness import deletion_curves, faithfulness
 from glassgram.diagnostics.filters import FilterProfiles, filter_profiles
 from glassgram.diagnostics.routing import Routing, route
 from glassgram.display.explanations import Explanations
-from glassgram.errors import GlassgramError, check_count
+from glassgram.errors import GlassgramError, check_count, check_optional_count
 from glassgram.explain.attributions import explain
+from glassgram.explain.code_book import CodeBook
 from glassgram.explain.flips import flipping_words
 from glassgram.explain.what_if import what_if, word_effects, word_order
 from glassgram.model.metadata import decode_parameters, encode_parameters
@@ -260,6 +262,16 @@ class TextClassifier(ClassifierMixin, TransformerMixin, BaseEstimator):
         return Explanations.of(
             explain(self._model, as_texts(texts), method, target, against, self._threads)
         )
+
+    def draft_codes(self, texts: Any, *, n: int | None = None, codes: Any = None) -> pd.DataFrame:
+        """A first list of reason codes for a person to edit: phrase, code, class, documents.
+
+        It has up to `n` rows; by default 40, or one a class if that is more. Given a list of
+        `codes`, it holds the largest groups of reasons which that list misses.
+        """
+        most, book = check_optional_count("n", n), None if codes is None else CodeBook.of(codes)
+        texts = as_texts(texts, allow_empty=False)
+        return draft_codes(explain_sample(self._model, texts, self._threads), most, book)
 
     def what_if(
         self, text: str, edits: Any, *, target: Any = None, together: bool = False

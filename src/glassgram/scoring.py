@@ -9,7 +9,8 @@ import numpy as np
 from glassgram.data.texts import Texts
 from glassgram.errors import GlassgramError
 from glassgram.explain.attributions import Attributions, explain_predicted
-from glassgram.explain.codes import CodeBook, coded_reasons
+from glassgram.explain.code_book import CodeBook
+from glassgram.explain.codes import coded_reasons
 from glassgram.model.model import ForwardPass, Model
 
 NO_TEXT, UNKNOWN_WORDS, UNSURE = "no text", "mostly unknown words", "low confidence"
@@ -31,7 +32,7 @@ def score_columns(
     review_below: float = 0.0,
     book: CodeBook | None = None,
 ) -> list[Column]:
-    """prediction, probability and review; then the strongest reasons, in `book`'s codes if given.
+    """prediction, probability and review; then the strongest reasons, and `book`'s codes.
 
     A document without a single token gets no prediction: it would be a guess.
     """
@@ -57,11 +58,11 @@ def score_columns(
     if task.multilabel:
         pairs = zip(task.classes, probabilities.T, strict=True)
         columns += [Column(f"probability_{c}", "float64", _where(filled, p)) for c, p in pairs]
-    n_reasons = n_reasons or (0 if book is None else _CODES)
-    if not n_reasons:
+    if not n_reasons and book is None:
         return columns
     documents, explained = explain_predicted(model, texts, threads=threads)
-    reasons = _reasons(explained, n_reasons, book)
+    reasons = _reasons(explained, n_reasons) if n_reasons else []
+    reasons += [] if book is None else _codes(explained, n_reasons or _CODES, book)
     if task.multilabel:
         quoted = (column for column in reasons if column.type == "string")
         reasons = [_by_label(column, documents, explained.target, len(texts)) for column in quoted]
@@ -90,13 +91,13 @@ def _labels(model: Model, scores: np.ndarray) -> np.ndarray:
     )
 
 
-def _reasons(explained: Attributions, most: int, book: CodeBook | None) -> list[Column]:
-    if book is None:
-        spans = explained.reason_columns(most, "for")
-        found = explained.locate(spans)
-        return _ranked(
-            spans.offsets, most, {"reason_{}": list(found.text)}, "reason", found.contribution
-        )
+def _reasons(explained: Attributions, most: int) -> list[Column]:
+    spans = explained.reason_columns(most, "for")
+    found = explained.locate(spans)
+    return _ranked(spans.offsets, most, {"reason_{}": list(found.text)}, "reason", spans.values)
+
+
+def _codes(explained: Attributions, most: int, book: CodeBook) -> list[Column]:
     offsets, codes, quotations, unmapped = coded_reasons(explained, book, most)
     strings = {"code_{}": codes.tolist(), "code_{}_quotation": list(quotations.text)}
     filled = np.diff(explained.word_columns.offsets) > 0

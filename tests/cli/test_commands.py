@@ -85,7 +85,9 @@ def test_predict_keeps_every_row_column_and_type(run, table, model_file, multicl
 
 def test_explain_to_each_medium(run, table, model_file, multiclass):
     table[:5].to_csv("data.csv")
-    assert run("explain", model_file, "--say", "I was charged twice").out.startswith("billing")
+    assert run("explain", model_file, "--say", "I was charged twice").out.startswith(
+        "Row 0: predicted billing"
+    )
     run("explain", model_file, "data.csv", "--out", "e.html")
     assert Path("e.html").read_text().count('class="glassgram"') == 5
     run("explain", model_file, "data.csv", "--out", "e.html", "--method", "lrp", "--method", "shap")

@@ -168,4 +168,4 @@ def test_each_predicted_label_is_explained(run, multilabel):
     ]
     assert explained("--target", "billing")[:2] == [(0, "billing", True), (1, "billing", False)]
     shown = run("explain", "m", "--say", texts[0], "--say", texts[1]).out
-    assert (shown.count("probability"), shown.count("No label is predicted")) == (3, 1)
+    assert (shown.count("probability"), shown.count("predicted no label; explaining")) == (3, 1)

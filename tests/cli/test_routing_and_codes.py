@@ -30,3 +30,26 @@ def test_predict_gives_codes_with_quotations(run, model_file, multilabel):
     assert float(result["unmapped_share"][0]) < 0.5 < float(result["unmapped_share"][1])
     multilabel.save("tagger")
     assert "billing: 007" in run("predict", "tagger", "data.csv", "--codes", "codes.csv").out
+
+
+def test_a_drafted_list_goes_straight_to_predict_beside_reasons(run, table, model_file):
+    table.to_csv("data.csv", index=False)
+    drafted = run("codes", model_file, "data.csv", "--out", "codes.csv", "--n", "6")
+    draft = pd.read_csv("codes.csv")
+    assert list(draft) == ["phrase", "code", "class", "documents"]
+    scored = run("predict", model_file, "data.csv", "--codes", "codes.csv", "--reasons", "2")
+    result = pd.read_csv(io.StringIO(scored.out))
+    assert set(result["code_1"].dropna()) == set(draft["code"])
+    assert result["reason_1"].notna().all()
+    assert "code_3" not in result
+    assert f"gives a code to {result['code_1'].notna().mean():.1%}" in drafted.out
+    missed = run("codes", model_file, "data.csv", "--codes", "codes.csv", "--out", "more.csv")
+    assert "misses" in missed.out
+    assert not set(pd.read_csv("more.csv")["code"]) & set(draft["code"])
+
+
+def test_no_list_is_written_for_texts_without_reasons(run, model_file):
+    Path("data.csv").write_text("id,text\n1,\n2, \n")
+    outcome = run("codes", model_file, "data.csv", "--out", "codes.csv")
+    assert (outcome.code, "has a reason" in outcome.err) == (1, True)
+    assert not Path("codes.csv").exists()

@@ -1,4 +1,5 @@
 import io
+import re
 
 import pytest
 from corpora import AWKWARD
@@ -37,3 +38,22 @@ def test_the_terminal_gets_signs_and_no_control_sequences(binary):
         assert "\x1b" not in shown
         assert "\x9b" not in shown
         assert "red" in shown
+
+
+def test_a_page_says_what_it_shows(multiclass):
+    ex = multiclass.explain(["Really awful.", "Charged twice.", "Arrived late."], target="delivery")
+    page = ex[1:].to_html()
+    assert re.findall(r"Row (\d)", page) == ["1", "2"]
+    assert re.findall(r"Predicted <strong>(\w+)", page) == ["billing", "delivery"]
+    assert page.count("Explaining <strong>delivery") == 1
+    assert "log-odds of delivery over the average class" in page
+    assert "add up to the score" in page
+    assert "own arithmetic" in page
+
+
+def test_sensitivity_is_shown_as_shares_without_a_sign(binary):
+    one = binary.explain([MIXED], method="sensitivity")[0]
+    assert not re.search(r"[+−]", repr(one))
+    assert not re.search(r"[+−]\d", one.to_html())
+    shares = re.findall(r"^ *<?([\d.]+)%  ", repr(one), re.MULTILINE)
+    assert sum(map(float, shares)) == pytest.approx(100, abs=0.3)

@@ -1,3 +1,5 @@
+import re
+
 import pandas as pd
 import pytest
 
@@ -41,3 +43,53 @@ def test_the_longer_phrase_wins(multiclass):
 def test_bad_codes(binary, codes, message):
     with pytest.raises(GlassgramError, match=message):
         binary.explain(["a"]).reason_codes(codes)
+
+
+def codes_of(classifier, text, codes, target="billing"):
+    return classifier.explain([text], target=target).reason_codes(codes).table["code"].tolist()
+
+
+@pytest.mark.parametrize(
+    ("text", "coded"),
+    [
+        ("I got the wrong invoice", True),
+        ("No soup, and we got the wrong invoice", True),
+        ("Not cold but the wrong invoice", True),
+        ("I never got a wrong invoice", False),
+        ("I don't think that it was the wrong invoice", False),
+        ("It was without a wrong invoice", False),
+        ("Ich habe die wrong invoice nicht", False),
+        ("I got the invoice", False),
+        ("It was wrong\n\ninvoice", False),
+    ],
+)
+def test_a_code_needs_its_whole_phrase_not_negated(multiclass, text, coded):
+    assert multiclass.explain([text], target="billing").reasons(1, "for").size
+    assert codes_of(multiclass, text, {"wrong invoice": "B"}) == ["B"] * coded
+
+
+def test_a_phrase_may_hold_its_own_negation(multiclass):
+    codes = {"never came": "LOST", "came": "CAME"}
+    assert codes_of(multiclass, "The courier never came", codes, "delivery") == ["LOST"]
+
+
+def test_plural_and_tense_match_and_the_exact_spelling_wins(multiclass):
+    assert codes_of(multiclass, "I was charged twice", {"charges twice": "A"}) == ["A"]
+    assert codes_of(multiclass, "the wrong invoice", {"wrong invoices": "A"}) == ["A"]
+    assert codes_of(multiclass, "parcel went missing", {"go missing": "A"}, "delivery") == ["A"]
+    assert codes_of(multiclass, "I was charged twice", {"charge": "A", "charged": "B"}) == ["B"]
+
+
+def test_patterns(multiclass):
+    for entry in r"re:(?i)charged\s+tw\w+", re.compile(r"charged\s+tw", re.I):
+        assert codes_of(multiclass, "Café. Charged  twice", {entry: "A", "soup": "B"}) == ["A"]
+        assert codes_of(multiclass, "Never charged twice", {entry: "A"}) == []
+    with pytest.raises(GlassgramError, match="codes: 're:\\(' is not a regular expression"):
+        codes_of(multiclass, "a", {"re:(": "A"})
+
+
+def test_the_quotation_holds_a_phrase_that_spans_two_clauses(multiclass):
+    text, phrase = "We were charged twice but the wrong invoice was there", "twice but the wrong"
+    ex = multiclass.explain([text], target="billing")
+    assert phrase not in ex.reasons(1)["text"].item()
+    assert phrase in ex.reason_codes({phrase: "A"}).table["text"].item()

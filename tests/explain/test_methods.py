@@ -127,4 +127,6 @@ def test_shap_equals_brute_force_on_a_small_head(hidden, tolerance):
 def test_methods_side_by_side(binary):
     both = SideBySide(*(binary.explain([TEXT, "bad"], method=m) for m in ("phrases", "lrp")))
     page = both.to_html()
-    assert page.count("<code>phrases</code>") == page.count("<code>lrp</code>") == 2
+    assert (
+        page.count("<code>phrases</code>") == page.count("<code>lrp</code>") == 3
+    )  # The key, and two cards.

@@ -94,3 +94,24 @@ def test_folded_rows_open_on_a_click_and_in_print(page):
     assert 0 < visible.count() < folded.count()
     page.emulate_media(media="print")
     assert visible.count() == folded.count()
+
+
+@pytest.mark.parametrize("kind", ["report", "explanations"])
+def test_a_word_s_value_is_reached_by_touch_and_by_keyboard(page, binary, kind):
+    phone = page.context.browser.new_page(has_touch=True, viewport={"width": 390, "height": 800})
+    if kind == "report":
+        phone.goto(page.path.as_uri())
+    else:
+        phone.set_content(binary.explain(["Really wonderful soup, but simply bad"]).to_html())
+    marks = phone.locator("mark[title]")
+
+    def shown(n):
+        after = marks.nth(n).evaluate("mark => getComputedStyle(mark, '::after').content")
+        return marks.nth(n).get_attribute("title") in after
+
+    assert not shown(0)
+    marks.first.tap()
+    assert shown(0)
+    phone.keyboard.press("Tab")
+    assert (shown(0), shown(1)) == (False, True)
+    phone.close()

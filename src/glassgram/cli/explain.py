@@ -1,7 +1,6 @@
 """`glassgram explain`."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -9,18 +8,15 @@ from typer import Argument, Option
 
 from glassgram.cli.console import progress, show
 from glassgram.cli.options import ModelFile, TextSource
-from glassgram.errors import GlassgramError
+from glassgram.errors import GlassgramError, check_choice
 
 if TYPE_CHECKING:
     from glassgram.data.texts import Texts
-    from glassgram.display.highlight import Highlight
     from glassgram.explain.attributions import Attributions
     from glassgram.model.model import Model
 
 # The input row of each explanation, and the explanations by each method.
 Block = tuple[list[int], list["Attributions"]]
-
-_NO_LABEL = "No label is predicted; this is the top-scoring one."
 
 
 def explain(
@@ -49,6 +45,7 @@ def explain(
 ) -> None:
     """Show which phrases decided each document's score."""
     from glassgram.data.texts import as_texts
+    from glassgram.explain.rules import METHODS
     from glassgram.files.writing import check_output
     from glassgram.model.storage import load_model
 
@@ -70,12 +67,13 @@ def explain(
                 yield texts.part(block)
                 advance(block.stop - block.start)
 
-    blocks = _explain_blocks(model, parts(), method or ["phrases"], target, against, threads)
+    methods = [check_choice("method", name, METHODS) for name in method or ["phrases"]]
+    blocks = _explain_blocks(model, parts(), methods, target, against, threads)
     with progress("Explained", out is None) as advance:
         if out is not None and out.suffix.lower() == ".jsonl":
             _write(_json_lines(blocks, reasons), out)
         else:
-            write_explanations((each for _, each in blocks), out, as_predicted=target is None)
+            _write_highlights(blocks, methods, out)
 
 
 def _explain_blocks(
@@ -105,29 +103,18 @@ def _explain_blocks(
         done += len(part)
 
 
-def write_explanations(
-    explained: Iterable[list["Attributions"]], out: Path | None, as_predicted: bool = False
-) -> None:
+def _write_highlights(blocks: Iterable[Block], methods: list[str], out: Path | None) -> None:
     """Highlighted text, as a page or on standard output."""
+    from glassgram.display.highlight import highlight_rows
     from glassgram.display.html import page
     from glassgram.display.terminal import render_terminal
 
-    rows = (row for block in explained for row in _highlights(block, as_predicted))
+    rows = (row for numbers, block in blocks for row in highlight_rows(block, numbers))
     if out is not None:
-        _write(page(rows, "Explanations"), out)
+        _write(page(rows, methods, "Explanations"), out)
         return
     for row in rows:
         show(*(item for one in row for item in (render_terminal(one), "")))
-
-
-def _highlights(block: list["Attributions"], as_predicted: bool) -> Iterator[list["Highlight"]]:
-    from glassgram.display.highlight import highlight_rows
-    from glassgram.display.records import reaches_threshold
-
-    reached = reaches_threshold(block[0]) if as_predicted else None
-    for i, row in enumerate(highlight_rows(block)):
-        notes = [] if reached is None or reached[i] else [_NO_LABEL]
-        yield [replace(one, notes=notes + one.notes) for one in row]
 
 
 def _json_lines(blocks: Iterable[Block], n_reasons: int) -> Iterator[str]:

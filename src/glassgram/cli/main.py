@@ -13,6 +13,7 @@ from typing import Annotated, Any
 
 import typer
 
+from glassgram.cli.codes import codes
 from glassgram.cli.console import say
 from glassgram.cli.demo import demo
 from glassgram.cli.explain import explain
@@ -60,7 +61,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for command in (demo, train, predict, explain, report, regions, route, without):
+for command in (demo, train, predict, explain, codes, report, regions, route, without):
     app.command()(_wrap(command))
 
 

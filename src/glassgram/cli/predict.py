@@ -35,7 +35,7 @@ def predict(
     ] = 0,
     codes: Annotated[
         Path | None,
-        Option(metavar="FILE", help="A table of phrase and code: give reasons in these codes."),
+        Option(metavar="FILE", help="A table of phrase and code: add these reason codes."),
     ] = None,
     review_below: Annotated[
         float, Option(metavar="P", help="Flag rows of lower confidence; `route` finds a threshold.")
@@ -52,7 +52,7 @@ def predict(
     model, threads = load_model(model_file), source.threads
     book = None if codes is None else read_codes(codes)
     table, text_at = source.open(data, model)
-    most_rows = _VALUES_AT_ONCE // (len(model.task.classes) + 3 * reasons)
+    most_rows = _VALUES_AT_ONCE // (len(model.task.classes) + 5 * reasons)
     flags: Counter[str | None] = Counter()
 
     def decide(batch: "Batch") -> tuple["Batch", list[Column]]:

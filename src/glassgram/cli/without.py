@@ -32,7 +32,7 @@ def without(
     from glassgram.diagnostics.comparison import compare_models
     from glassgram.files.writing import check_output
     from glassgram.model.storage import load_model, save_model
-    from glassgram.text.ignored import PATTERN_PREFIX
+    from glassgram.text.patterns import PATTERN_PREFIX
 
     entries = [*(words or []), *(PATTERN_PREFIX + one for one in pattern or [])]
     if not entries:

@@ -9,7 +9,7 @@ from glassgram.diagnostics.perturbations import PROBE_DOCUMENTS, append_phrase
 from glassgram.errors import GlassgramError
 from glassgram.model.model import Model
 from glassgram.model.unseen import unseen_rows
-from glassgram.text.ignored import PATTERN_PREFIX
+from glassgram.text.patterns import PATTERN_PREFIX
 
 
 def compare_models(

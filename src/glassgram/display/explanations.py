@@ -13,7 +13,8 @@ from glassgram.display.html import fragment, page
 from glassgram.display.terminal import render_terminal
 from glassgram.errors import GlassgramError, check_count
 from glassgram.explain.attributions import Attributions
-from glassgram.explain.codes import CodeBook, CodedReasons, coded_reasons
+from glassgram.explain.code_book import CodeBook
+from glassgram.explain.codes import CodedReasons, coded_reasons
 from glassgram.explain.rules import attribute_by_dimension
 from glassgram.model.features.backward import ByDimension
 
@@ -141,12 +142,12 @@ class SideBySide:
         )
         if not explanations or not alike:
             raise GlassgramError("SideBySide takes results of explain, all for the same documents.")
-        self.explanations = explanations
+        self.explanations, self._methods = explanations, [ex.method for ex in explanations]
 
     def to_html(self, title: str = "Explanations") -> str:
         """A whole page, which needs no other file."""
-        return "".join(page(highlight_rows(self.explanations), title))
+        return "".join(page(highlight_rows(self.explanations), self._methods, title))
 
     def _repr_html_(self) -> str:
         shown = list(islice(highlight_rows(self.explanations), _SHOWN_IN_NOTEBOOKS))
-        return fragment(shown, omitted=len(self.explanations[0]) - len(shown))
+        return fragment(shown, self._methods, omitted=len(self.explanations[0]) - len(shown))

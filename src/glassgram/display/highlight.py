@@ -1,20 +1,30 @@
 """The view model of one explanation, which the HTML and terminal renderers share."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
 from glassgram.explain.attributions import Attributions
-from glassgram.explain.reasons import choose_reasons
-from glassgram.text.printable import one_line, printable
+from glassgram.text.printable import format_percent, format_signed, one_line, printable
 
 _FOR, _AGAINST = 3, 2
 _FAINTEST = 0.12  # Words weaker than this share of the strongest are left plain.
 _CONTEXT = 50
 _SENTENCE_END = re.compile(r"[.!?]+(?=\s|$)|[。！？।\n]")
+
+METHOD_NOTES = {
+    "phrases": "The model's own arithmetic: each filter's part of the score goes to the words that "
+    "it matched.",
+    "lrp": "Layer-wise relevance propagation passes the score back through the network to the "
+    "words.",
+    "shap": "Shapley values: what each filter adds beyond its average in training goes to the "
+    "words that it matched.",
+    "sensitivity": "How sharply the score reacts to a small change in a word, as a share of the "
+    "text's total. It has no direction, and does not add up to the score.",
+}
 
 
 class Mark(NamedTuple):
@@ -37,9 +47,12 @@ class Reason(NamedTuple):
 class Highlight:
     text: str
     method: str
+    row: int | None
+    prediction: str
     subject: str
     probability: float
     score: float
+    unit: str
     marks: list[Mark]
     reasons: list[Reason]
     remainder: list[tuple[str, float]]  # With the reasons, these add up to the score.
@@ -49,23 +62,34 @@ class Highlight:
     def signed(self) -> bool:
         return self.method != "sensitivity"
 
-    def pieces(self) -> list[tuple[str, Mark | None]]:
-        """The whole text, cut at the marks."""
+    def format(self, value: float) -> str:
+        """A word's, reason's or remainder's value. A sensitivity is a share of the text's total."""
+        if self.signed:
+            return format_signed(value)
+        total = sum(r.value for r in self.reasons) + self.remainder[0][1]
+        return format_percent(value / (total or 1))
+
+    def pieces(self, reason: Reason | None = None) -> list[tuple[str, Mark | None]]:
+        """The whole text or one reason, cut at the marks."""
         pieces: list[tuple[str, Mark | None]] = []
-        at = 0
-        for mark in self.marks:
+        at, end = (0, len(self.text)) if reason is None else reason[:2]
+        for mark in [mark for mark in self.marks if at <= mark.start < end]:
             pieces += [(self.text[at : mark.start], None), (self.text[mark.start : mark.end], mark)]
             at = mark.end
-        return [*pieces, (self.text[at:], None)]
+        return [*pieces, (self.text[at:end], None)]
 
 
-def highlight_rows(columns: Sequence[Attributions]) -> Iterator[list[Highlight]]:
-    """For each document, its highlight in each of these attributions."""
-    for i in range(len(columns[0])):
-        yield [highlight(column.part(slice(i, i + 1))) for column in columns]
+def highlight_rows(
+    columns: Sequence[Attributions], rows: Iterable[int] | None = None
+) -> Iterator[list[Highlight]]:
+    """For each document, its highlight in each of these attributions. `rows` are their numbers,
+    if not their positions in the input."""
+    first = columns[0].first
+    for i, row in enumerate(range(first, first + len(columns[0])) if rows is None else rows):
+        yield [highlight(column.part(slice(i, i + 1)), row) for column in columns]
 
 
-def highlight(one: Attributions) -> Highlight:
+def highlight(one: Attributions, row: int | None = None) -> Highlight:
     """For explanations of a single document."""
     text, values = printable(one.texts[0]), one.word_columns.values
     words = one.locate(one.word_columns.spans())
@@ -73,25 +97,36 @@ def highlight(one: Attributions) -> Highlight:
     columns = (
         c[strengths >= _FAINTEST].tolist() for c in (words.start, words.end, values, strengths)
     )
-    chosen = choose_reasons(one.word_columns, one.phrase_columns, _FOR + _AGAINST, _FOR, _AGAINST)
-    reasons = [_in_sentence(text, a, b, value) for _, a, b, _, value in one.locate(chosen).rows()]
-    remainder = [("all other words", float(values.sum() - chosen.values.sum()))]
+    found = one.locate(one.reason_columns(len(values) + 1)).rows()
+    chosen = [r for r in found if r[-1] > 0][:_FOR] + [r for r in found if r[-1] < 0][:_AGAINST]
+    reasons = [_in_sentence(text, start, end, value) for _, start, end, _, value in chosen]
+    remainder = [("all other words", float(values.sum() - sum(r.value for r in reasons)))]
     if one.unplaced.item():
         remainder.append(("reaching no word", one.unplaced.item()))
     if np.isfinite(one.baseline.item()):
         remainder.append(("baseline", one.baseline.item()))
-    rival = "" if one.against is None else f" rather than {one_line(one.against.item())}"
+    target = one_line(one.target.item())
+    rival = None if one.against is None else one_line(one.against.item())
+    (predicted,) = one.task.decode(one.decisions)
     return Highlight(
         text=text,
         method=one.method,
-        subject=one_line(one.target.item()) + rival,
+        row=row,
+        prediction=", ".join(label_names(predicted)) or "no label",
+        subject=target if rival is None else f"{target} rather than {rival}",
         probability=one.probability.item(),
         score=one.score.item(),
+        unit=one.task.describe_score(target, rival),
         marks=[Mark(*mark) for mark in zip(*columns, strict=True)],
-        reasons=sorted(reasons, key=lambda reason: reason.value < 0),
+        reasons=reasons,
         remainder=remainder,
         notes=_notes(one),
     )
+
+
+def label_names(labels: object) -> list[str]:
+    """Of one label, or a list of them."""
+    return [one_line(label) for label in (labels if isinstance(labels, list) else [labels])]
 
 
 def _in_sentence(text: str, start: int, end: int, value: float) -> Reason:
@@ -101,14 +136,14 @@ def _in_sentence(text: str, start: int, end: int, value: float) -> Reason:
         before = "…" + before.split(" ", 1)[-1]
     if len(after) > _CONTEXT:
         after = after.rsplit(" ", 1)[0] + "…"
-    return Reason(start, end, value, before.lstrip(), one_line(text[start:end]), after.rstrip())
+    return Reason(
+        start, end, value, before.lstrip(), " ".join(text[start:end].split()), after.rstrip()
+    )
 
 
 def _notes(one: Attributions) -> list[str]:
     n_tokens, unknown = len(one.word_columns.values), one.unknown_share.item()
     notes = {
-        "Sensitivity has no direction, and does not add up to the score.": one.method
-        == "sensitivity",
         "There are no words, so the score is the baseline.": not n_tokens,
         f"Only the first {n_tokens:,} tokens were read (max_tokens).": one.truncated.item(),
         f"{unknown:.0%} of the tokens are unknown to the model.": unknown >= 0.3,

@@ -17,9 +17,9 @@ _FACTS = (
 )  # fmt: skip
 
 
-def reaches_threshold(explanations: Attributions) -> np.ndarray | None:
+def _reaches_threshold(explanations: Attributions) -> np.ndarray | None:
     """For a multi-label task, whether each explained label reaches its threshold."""
-    task = explanations.model.task
+    task = explanations.task
     if not isinstance(task, MultilabelTask):
         return None
     codes = task.codes(explanations.target, len(explanations))
@@ -31,7 +31,7 @@ def json_records(
 ) -> Iterator[dict[str, Any]]:
     """One record an explanation, numbered by `documents`. NaN, which JSON lacks, becomes None."""
     values = {name: getattr(explanations, name) for name in _FACTS}
-    values["predicted"] = reaches_threshold(explanations)
+    values["predicted"] = _reaches_threshold(explanations)
     facts = {name: array.tolist() for name, array in values.items() if array is not None}
     spans = {
         "reasons": _by_document(explanations, explanations.reason_columns(n_reasons)),

@@ -1,23 +1,28 @@
 """Attributions for any number of documents, computed a block at a time."""
 
 import functools
+from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, Self, TypeVar
 
 import numpy as np
 
 from glassgram.data.texts import Texts
 from glassgram.errors import check_choice, check_count
-from glassgram.explain.reasons import choose_reasons
+from glassgram.explain.reasons import ValuedTokens, find_reasons
 from glassgram.explain.rules import METHODS, attribute
 from glassgram.model.model import ForwardPass, Model
+from glassgram.model.tasks.base import Task
 from glassgram.runtime.threads import in_parallel
+from glassgram.text.segmentation import Parse
 from glassgram.text.spans import Spans, SpanTable, Words, concatenate, locate, part
 
 if TYPE_CHECKING:
     import pandas as pd
 
-_REASON_BLOCK_BYTES = 1_000_000
+Result = TypeVar("Result")
+
+_REASON_BLOCK_BYTES = 250_000
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -25,10 +30,12 @@ class Attributions:
     """For each document, score = baseline + Σ contributions + unplaced."""
 
     model: Model
+    task: Task
     method: str
     texts: Texts
     target: np.ndarray  # The class explained.
     against: np.ndarray | None
+    decisions: np.ndarray  # The predictions, as `task` encodes them.
     score: np.ndarray
     probability: np.ndarray  # Of the target.
     baseline: np.ndarray
@@ -38,6 +45,7 @@ class Attributions:
     word_columns: Words
     phrase_columns: Spans
     threads: int = 1
+    first: int = 0  # After slicing, the first document's position in the input.
 
     @functools.cached_property
     def phrases(self) -> "pd.DataFrame":
@@ -50,7 +58,8 @@ class Attributions:
         return self.locate(self.word_columns.spans()).frame()
 
     def reasons(self, k: int = 5, side: str = "both") -> "pd.DataFrame":
-        """Each document's `k` weightiest short spans, strongest first. They never overlap.
+        """Each document's weightiest clauses or phrases, at most `k`, strongest first. They never
+        overlap.
 
         `side` is "both", or "for" or "against" the target.
         """
@@ -59,15 +68,24 @@ class Attributions:
     def reason_columns(self, k: int = 5, side: str = "both") -> Spans:
         check_choice("side", side, ("both", "for", "against"))
         k = min(check_count("The number of reasons", k), 2**31)
-        limits = k, 0 if side == "against" else k, 0 if side == "for" else k
 
-        def choose(block: slice) -> Spans:
-            words, phrases = part(self.word_columns, block), part(self.phrase_columns, block)
-            return choose_reasons(words, phrases, *limits)
+        def choose(own: Attributions, parse: Parse, tokens: ValuedTokens) -> Spans:
+            return find_reasons(parse, tokens).top(k, side).spans(tokens, own.word_columns)
 
-        return concatenate(
-            in_parallel(choose, self.texts.blocks(_REASON_BLOCK_BYTES), self.threads)
-        )
+        return concatenate(self.map_parsed(choose))
+
+    def map_parsed(
+        self, use: Callable[["Attributions", Parse, ValuedTokens], Result]
+    ) -> list[Result]:
+        """Pass each block of documents to `use`, with the structure of its sentences."""
+        blocks = self.texts.blocks(_REASON_BLOCK_BYTES)
+
+        def run(block: slice) -> Result:
+            own = self if len(blocks) == 1 else self.part(block)
+            parse = Parse.of(own.texts)
+            return use(own, parse, ValuedTokens.of(parse, own.word_columns))
+
+        return in_parallel(run, blocks, self.threads)
 
     def locate(self, spans: Spans) -> SpanTable:
         return locate(spans, self.word_columns, self.texts)
@@ -81,7 +99,7 @@ class Attributions:
             k: v[block] for k, v in vars(self).items() if isinstance(v, np.ndarray)
         }
         words, phrases = part(self.word_columns, block), part(self.phrase_columns, block)
-        texts = self.texts.part(block)
+        arrays["first"], texts = self.first + block.start, self.texts.part(block)
         return replace(self, texts=texts, word_columns=words, phrase_columns=phrases, **arrays)
 
 
@@ -103,18 +121,21 @@ def explain(
         direction = task.direction(targets, None if rivals is None else rivals[forward.block])
         probability = task.probabilities(scores)[np.arange(len(scores)), targets]
         facts = targets, (scores * direction).sum(axis=1), probability, forward.unknown_share()
-        return *facts, forward.tokens.truncated, *attribute(method, forward, direction)
+        attribution = attribute(method, forward, direction)
+        return task.decide(scores), *facts, forward.tokens.truncated, *attribution
 
     *columns, words, phrases = zip(*model.map(texts, explain_block, threads), strict=True)
-    targets, score, probability, unknown, truncated, baseline, unplaced = map(
+    decisions, targets, score, probability, unknown, truncated, baseline, unplaced = map(
         np.concatenate, columns
     )
     return Attributions(
         model=model,
+        task=task,
         method=method,
         texts=texts,
         target=task.classes[targets],
         against=None if rivals is None else task.classes[rivals],
+        decisions=decisions,
         score=score,
         probability=probability,
         baseline=baseline,

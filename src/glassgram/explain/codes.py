@@ -1,66 +1,21 @@
 """Reason codes: mapping reasons to a user's own codes."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from glassgram.errors import GlassgramError
+from glassgram.data.texts import Texts
 from glassgram.explain.attributions import Attributions
-from glassgram.text.encoder import sums_by_document
-from glassgram.text.phrases import Phrase, occurrences, parse_phrases
-from glassgram.text.spans import Spans, SpanTable
-from glassgram.text.tokeniser import LONG_NUMBER
+from glassgram.explain.code_book import CodeBook
+from glassgram.explain.reasons import Reasons, ValuedTokens, find_reasons
+from glassgram.text.boundaries import JOINED, SENTENCE
+from glassgram.text.segmentation import Parse
+from glassgram.text.spans import Spans, SpanTable, concatenate, run_positions, run_sums
 
 if TYPE_CHECKING:
     import pandas as pd
 
-
 _REASONS = 10
-
-
-@dataclass(frozen=True, eq=False)
-class CodeBook:
-    """Phrase i belongs to `codes[owners[i]]`. Longer phrases come later."""
-
-    phrases: list[Phrase]
-    owners: np.ndarray
-    codes: np.ndarray
-
-    @classmethod
-    def of(cls, given: Any) -> "CodeBook":
-        """From a dict of phrase to code, or a table with the columns phrase and code."""
-        if isinstance(given, CodeBook):
-            return given
-        if isinstance(given, Mapping):
-            return cls.from_pairs(list(given.items()))
-        if not {"phrase", "code"} <= set(getattr(given, "columns", ())):
-            raise GlassgramError(
-                "Give codes as a dict of phrase to code, or a table of phrase and code."
-            )
-        return cls.from_pairs(list(zip(given["phrase"], given["code"], strict=True)))
-
-    @classmethod
-    def from_pairs(cls, pairs: list[tuple[Any, Any]]) -> "CodeBook":
-        owners: dict[tuple[bytes, tuple[str, ...]], str] = {}
-        phrases = parse_phrases([phrase if isinstance(phrase, str) else "" for phrase, _ in pairs])
-        for (phrase, code), (keys, numbers) in zip(pairs, phrases, strict=True):
-            if not len(keys) or not isinstance(code, str | int | np.integer) or code == "":
-                raise GlassgramError(
-                    f"Each phrase needs words and a code, unlike {phrase!r}: {code!r}."
-                )
-            if (other := owners.setdefault((keys.tobytes(), numbers), str(code))) != str(code):
-                raise GlassgramError(f"{phrase!r} has two codes, {other!r} and {code!r}. Keep one.")
-        if not owners:
-            raise GlassgramError(
-                "There are no reason codes. Give at least one phrase and its code."
-            )
-        ordered = sorted(owners, key=lambda phrase: (len(phrase[0]), LONG_NUMBER not in phrase[1]))
-        codes, positions = np.unique(
-            np.array([owners[k] for k in ordered], object), return_inverse=True
-        )
-        return cls([Phrase(np.frombuffer(k, np.uint64), n) for k, n in ordered], positions, codes)
 
 
 class CodedReasons(NamedTuple):
@@ -80,41 +35,51 @@ class CodedReasons(NamedTuple):
 
 
 def coded_reasons(explanations: Attributions, book: CodeBook, most: int) -> CodedReasons:
-    """Each of a document's ten strongest reasons for the target takes the code of the weightiest
-    word in it that is part of a listed phrase and itself favours the target."""
-    reasons = explanations.reason_columns(_REASONS, "for")
-    documents = np.repeat(np.arange(len(explanations)), np.diff(reasons.offsets))
-    codes = _codes_of(explanations, book, reasons, documents)
-    mapped = np.flatnonzero(codes >= 0)
-    pairs = documents[mapped] * len(book.codes) + codes[mapped]
-    _, first, group = np.unique(pairs, return_index=True, return_inverse=True)
-    leaders, totals = mapped[first], np.bincount(group, reasons.values[mapped]).astype(float)
-    order = np.lexsort((-totals, documents[leaders]))
-    ranked = documents[leaders[order]]
-    order = order[np.arange(len(order)) - np.searchsorted(ranked, ranked) < most]
-    leaders = leaders[order]
-    offsets = np.searchsorted(documents[leaders], np.arange(len(explanations) + 1))
-    spans = Spans(offsets, reasons.firsts[leaders], reasons.lengths[leaders], totals[order])
-    unmapped, whole = (
-        sums_by_document(reasons.values * w, reasons.offsets) for w in (codes < 0, 1)
-    )
-    share = np.divide(unmapped, whole, out=np.ones(len(whole)), where=whole > 0)
-    return CodedReasons(offsets, book.codes[codes[leaders]], explanations.locate(spans), share)
+    def code(
+        own: Attributions, parse: Parse, tokens: ValuedTokens
+    ) -> tuple[Spans, np.ndarray, np.ndarray]:
+        reasons, codes = assign_codes(own.texts, parse, tokens, book)
+        mapped = np.flatnonzero(codes >= 0)
+        pairs = reasons.documents[mapped] * len(book.codes) + codes[mapped]
+        _, first, group = np.unique(pairs, return_index=True, return_inverse=True)
+        totals = np.bincount(group, reasons.values[mapped]).astype(float)
+        leaders = reasons.take(mapped[first])._replace(values=totals).ranked().top(most)
+        by_first = np.empty(len(tokens.read), np.int64)
+        by_first[reasons.firsts] = codes
+        unmapped, whole = (
+            np.bincount(reasons.documents, reasons.values * w, len(own)) for w in (codes < 0, 1)
+        )
+        share = np.divide(unmapped, whole, out=np.ones(len(whole)), where=whole > 0)
+        return leaders.spans(tokens, own.word_columns), by_first[leaders.firsts], share
+
+    parts, codes, shares = zip(*explanations.map_parsed(code), strict=True)
+    spans, names = concatenate(parts), book.codes[np.concatenate(codes)]
+    return CodedReasons(spans.offsets, names, explanations.locate(spans), np.concatenate(shares))
 
 
-def _codes_of(
-    explanations: Attributions, book: CodeBook, reasons: Spans, documents: np.ndarray
-) -> np.ndarray:
-    """Each reason's code, or -1."""
-    tokens, values = (
-        explanations.model.encoder.encode(explanations.texts)[0],
-        explanations.word_columns.values,
-    )
-    owners = np.full(len(values), -1)
-    for number, positions in occurrences(explanations.texts, tokens, book.phrases):
-        owners[positions] = book.owners[number]
-    steps = np.minimum(np.arange(reasons.lengths.max(initial=1)), reasons.lengths[:, None] - 1)
-    inside = (tokens.offsets[documents] + reasons.firsts)[:, None] + steps
-    weights = np.where(owners[inside] >= 0, values[inside], 0)
-    best = inside[np.arange(len(inside)), weights.argmax(axis=1)]
-    return np.where(weights.max(axis=1) > 0, owners[best], -1)
+def assign_codes(
+    texts: Texts, parse: Parse, tokens: ValuedTokens, book: CodeBook
+) -> tuple[Reasons, np.ndarray]:
+    """Each document's ten strongest reasons for the target, and the code of each or -1.
+
+    A reason takes the code of its weightiest listed phrase that is whole, is not negated and
+    itself favours the target. No reason is cut inside such a phrase.
+    """
+    firsts, ends, codes = book.find(texts, parse)
+    weights = run_sums(tokens.values, firsts, ends)
+    broken = run_sums(~tokens.read, firsts, ends)
+    broken += run_sums(parse.boundaries == SENTENCE, firsts + 1, ends)
+    usable = np.flatnonzero((weights > 0) & (broken == 0) & ~parse.negated(firsts, ends - 1))
+    boundaries = parse.boundaries.copy()
+    boundaries[run_positions(firsts[usable] + 1, ends[usable])] = JOINED
+    reasons = find_reasons(parse._replace(boundaries=boundaries), tokens).top(_REASONS, "for")
+    owners = np.full(len(tokens.read), -1)
+    lengths = reasons.ends - reasons.firsts
+    owners[run_positions(reasons.firsts, reasons.ends)] = np.repeat(range(len(lengths)), lengths)
+    # A phrase's first or last token may be a mark that the reason has lost.
+    holders = np.maximum(owners[firsts[usable]], owners[ends[usable] - 1])
+    order = np.lexsort((-weights[usable], holders))
+    holders, best = np.unique(holders[order], return_index=True)
+    found = np.full(len(lengths) + 1, -1)  # The last is for phrases in no reason.
+    found[holders] = codes[usable[order[best]]]
+    return reasons, found[:-1]

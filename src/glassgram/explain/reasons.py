@@ -1,31 +1,94 @@
-"""Greedy selection of reasons: a few short spans that do not overlap.
+"""Reasons: the segments of a text that weigh most.
 
-A document has a hundred or more phrases, which overlap and repeat each other. A reason starts from
-the phrase whose words' shares add up to the most, loses the punctuation at its edges, and takes in
-neighbours that pull the same way. Reasons never overlap, so their values can be added.
+A reason's contribution is the sum of its words'. Segments never overlap, so reasons can be added,
+and noise on neighbouring words cancels.
 """
+
+from typing import NamedTuple
 
 import numpy as np
 
-from glassgram.runtime.jit import inlined, kernel
-from glassgram.text.characters import PUNCTUATION
+from glassgram.runtime.jit import kernel
+from glassgram.text import word_classes as w
+from glassgram.text.boundaries import PHRASE, SENTENCE, dangles
+from glassgram.text.segmentation import Parse, segment_ends
 from glassgram.text.spans import Spans, Words
 
-_LONGEST = 5
-_WORTH_ADDING = 0.15  # A neighbour's least share of the reason so far.
+# A reason's least share of the document's strongest; and that of mere marks or function words.
+_LEAST_SHARE, _LEAST_BARE_SHARE = 0.2, 0.5
+_BARE_TOKENS = 2
+_WEIGHTY_EDGE = 0.5  # Of the rest of its segment.
+_LEAST_KEPT, _LIGHT_TAIL = 7, 0.15  # Tokens; a share of the segment.
+_LEADING = w.SEPARATOR | w.CONTRAST | w.COORDINATOR | w.ALTERNATIVE
+_ENCLOSING = w.BRACKET | w.QUOTE
 
 
-def choose_reasons(words: Words, phrases: Spans, most: int, pro: int, contra: int) -> Spans:
-    """At most `most` a document, `pro` for the target and `contra` against; strongest first."""
-    sizes = phrases.offsets[1:] - phrases.offsets[:-1]
-    room, largest = int(np.minimum(sizes, most).sum()), np.max(sizes, initial=0)
-    out = Spans(np.zeros_like(words.offsets), *(np.empty(room, k) for k in ("i4", "u1", "f8")))
-    lows, highs = np.empty((2, largest), np.int64)
-    _choose(*words, *phrases[:3], most, pro, contra, lows, highs, np.empty(largest), *out)
-    return Spans(out.offsets, *(column[: out.offsets[-1]] for column in out[1:]))
+class ValuedTokens(NamedTuple):
+    """What the model made of each of a `Parse`'s tokens."""
+
+    read: np.ndarray  # False if ignored, or past `max_tokens`.
+    known: np.ndarray
+    values: np.ndarray
+
+    @classmethod
+    def of(cls, parse: Parse, words: Words) -> "ValuedTokens":
+        tokens, count = parse.tokens, len(parse.bits)
+        if count == len(words.values):
+            return cls(np.ones(count, bool), words.known, words.values)
+        own, given = (
+            np.repeat(np.arange(len(c.offsets) - 1) << 32, np.diff(c.offsets)) + c.starts
+            for c in (tokens, words)
+        )
+        at = np.searchsorted(own, given)
+        out = cls(np.zeros(count, bool), np.zeros(count, bool), np.zeros(count))
+        out.read[at], out.known[at], out.values[at] = True, words.known, words.values
+        return out
 
 
-@inlined
+class Reasons(NamedTuple):
+    """By document, then strongest first. Positions are among all of a `Parse`'s tokens."""
+
+    documents: np.ndarray
+    firsts: np.ndarray
+    ends: np.ndarray
+    values: np.ndarray
+
+    def take(self, rows: np.ndarray) -> "Reasons":
+        return Reasons(*(column[rows] for column in self))
+
+    def ranked(self) -> "Reasons":
+        return self.take(np.lexsort((-np.abs(self.values), self.documents)))
+
+    def top(self, most: int, side: str = "both") -> "Reasons":
+        own = self if side == "both" else self.take((self.values > 0) == (side == "for"))
+        ranks = np.arange(len(own.values)) - np.searchsorted(own.documents, own.documents)
+        return own.take(ranks < most)
+
+    def spans(self, tokens: ValuedTokens, words: Words) -> Spans:
+        """Counted in the tokens that the model read."""
+        firsts = self.firsts
+        if len(tokens.read) != len(words.values):
+            firsts = np.cumsum(tokens.read)[firsts] - 1
+        offsets = np.searchsorted(self.documents, np.arange(len(words.offsets)))
+        firsts, lengths = firsts - words.offsets[self.documents], self.ends - self.firsts
+        return Spans(offsets, firsts.astype("i4"), lengths.astype("u1"), self.values)
+
+
+def find_reasons(parse: Parse, tokens: ValuedTokens) -> Reasons:
+    """Every segment that is strong enough, less the marks and conjunctions at its edges."""
+    room = len(tokens.read)
+    found, values = np.empty((room, 4), np.int64), np.empty(room)
+    count = _collect(
+        parse.tokens.offsets, parse.tokens.kinds, parse.bits, parse.boundaries,
+        segment_ends(parse, tokens.read), *tokens, found, values,
+    )  # fmt: skip
+    documents, firsts, ends, negations = found[:count].T
+    # Ignored text may have parted a segment from its negation, and then it cannot be quoted.
+    whole = (negations > 0) | ~parse.negated(firsts, ends - 1)
+    return Reasons(documents, firsts, ends, values[:count]).take(whole).ranked()
+
+
+@kernel
 def _sum(values: np.ndarray, low: int, high: int) -> float:
     total = 0.0
     for token in range(np.uint64(low), np.uint64(high)):
@@ -34,80 +97,121 @@ def _sum(values: np.ndarray, low: int, high: int) -> float:
 
 
 @kernel
-def _trim(
-    starts: np.ndarray, ends: np.ndarray, kinds: np.ndarray, values: np.ndarray, low: int, high: int
-) -> tuple[int, int]:
-    """A phrase cut to its weightier clause, without punctuation at its edges. May be empty."""
-    for token in range(high - 2, low, -1):
-        # Full-width punctuation ends a clause without a space after it.
-        stop = starts[token + 1] > ends[token] or ends[token] - starts[token] > 2
-        if low < token < high - 1 and kinds[token] >= PUNCTUATION and stop:
-            if abs(_sum(values, low, token)) >= abs(_sum(values, token + 1, high)):
-                high = token
-            else:
-                low = token + 1
-    first, last = low, high
-    while first < last and kinds[first] >= PUNCTUATION:
-        first += 1
-    while first < last and kinds[last - 1] >= PUNCTUATION:
-        last -= 1
-    # Punctuation alone counts if it is a cluster, such as :) or !!!.
-    cluster = first == last and high - low > 1 and ends[high - 1] - starts[low] == high - low
-    return (low, high) if cluster else (first, last)
+def _trim(bits: np.ndarray, first: int, end: int, cut_short: bool) -> tuple[int, int]:
+    """A segment without its edges. It may be empty."""
+    low, high, enclosing = first, end, 0
+    while low < high and not bits[low] & w.NEGATION:
+        link = bits[low] & w.LINK and low + 1 < high and bits[low + 1] & (w.SUBJECT | w.DETERMINER)
+        if not link and (not bits[low] & _LEADING or bits[low] & w.MODIFIER):
+            break
+        low += 1
+    while low < high and (bits[high - 1] & w.SEPARATOR or (cut_short and dangles(bits[high - 1]))):
+        high -= 1
+    for token in range(low, high):
+        enclosing += bits[token] & _ENCLOSING != 0
+    if enclosing % 2 and high < end and bits[high] & _ENCLOSING:
+        high += 1
+    elif enclosing % 2 and low > first and bits[low - 1] & _ENCLOSING:
+        low -= 1
+    return low, high
 
 
 @kernel
-def _choose(
-    token_offsets: np.ndarray, starts: np.ndarray, ends: np.ndarray,
-    kinds: np.ndarray, values: np.ndarray,
-    offsets: np.ndarray, firsts: np.ndarray, lengths: np.ndarray, most: int, pro: int, contra: int,
-    lows: np.ndarray, highs: np.ndarray, sums: np.ndarray,
-    out_offsets: np.ndarray, out_firsts: np.ndarray, out_lengths: np.ndarray, out: np.ndarray,
-) -> None:  # fmt: skip
-    count = 0
+def _before_light_tail(
+    bits: np.ndarray, boundaries: np.ndarray, values: np.ndarray, low: int, high: int
+) -> int:
+    """Where a long segment can stop, as the phrases after that weigh little and deny nothing."""
+    limit, tail, end = _LIGHT_TAIL * abs(_sum(values, low, high)), 0.0, high
+    for token in range(high - 1, low + _LEAST_KEPT - 1, -1):
+        tail += values[token]
+        if abs(tail) > limit or (bits[token] | bits[token - 1] | bits[token - 2]) & w.NEGATION:
+            break
+        end = token if boundaries[token] <= PHRASE else end
+    return end
+
+
+@kernel
+def _rests_on_unknown(
+    kinds: np.ndarray, bits: np.ndarray, known: np.ndarray, values: np.ndarray, low: int, high: int
+) -> bool:
+    """Whether a segment's words are mostly unknown while its weight lies on the likes of "and"."""
+    unknown, words, weight, negated = 0, 0, 0.0, False
+    for token in range(np.uint64(low), np.uint64(high)):
+        content = w.is_content(kinds[token], bits[token])
+        unknown, words = unknown + (content & ~known[token]), words + (content & known[token])
+        weight += values[token] * (content & known[token])
+        negated |= bits[token] & w.NEGATION != 0
+    if unknown <= words or (negated and words > 0):
+        return False
+    total = _sum(values, low, high)
+    return weight * total <= total * total / 2
+
+
+@kernel
+def _add(
+    values: np.ndarray, low: int, high: int, found: np.ndarray, sums: np.ndarray, count: int
+) -> int:
+    if low < high:
+        found[count, 1], found[count, 2], sums[count] = low, high, _sum(values, low, high)
+    return count + (low < high)
+
+
+@kernel
+def _collect(
+    offsets: np.ndarray, kinds: np.ndarray, bits: np.ndarray, boundaries: np.ndarray,
+    ends: np.ndarray, read: np.ndarray, known: np.ndarray, values: np.ndarray,
+    found: np.ndarray, sums: np.ndarray,
+) -> int:  # fmt: skip
+    """`found` gets each reason's document, first token, end, and number of negations."""
+    count = offsets[0]
     for document in range(len(offsets) - 1):
-        begin, end = token_offsets[document], token_offsets[document + 1]
-        size, base = offsets[document + 1] - offsets[document], count
-        for i in range(size):
-            low = begin + firsts[offsets[document] + i]
-            high, marks = low + lengths[offsets[document] + i], False
-            for token in range(np.uint64(low), np.uint64(high)):
-                marks |= kinds[token] >= PUNCTUATION
-            if marks and end - begin > 1:
-                low, high = _trim(starts, ends, kinds, values, low, high)
-            lows[i], highs[i], sums[i] = low, high, _sum(values, low, high)
-        left_for, left_against, low, high = pro, contra, 0, 0
-        while count - base < most:
-            best, weight = -1, 0.0
-            for i in range(size):
-                sums[i] *= (highs[i] <= low) | (lows[i] >= high)
-                strength = max(sums[i] * (left_for > 0), -sums[i] * (left_against > 0))
-                if strength > weight:
-                    best, weight = i, strength
-            if best < 0:
-                break
-            low, high, sign = lows[best], highs[best], np.sign(sums[best])
-            floor, ceiling = begin, end
-            for other in range(base, count):
-                if begin + out_firsts[other] < low:
-                    floor = max(floor, begin + out_firsts[other] + out_lengths[other])
-                else:
-                    ceiling = min(ceiling, begin + out_firsts[other])
-            while high - low < _LONGEST and kinds[low] < PUNCTUATION:
-                before = (
-                    sign * values[low - 1] if low > floor and kinds[low - 1] < PUNCTUATION else 0
-                )
-                after = sign * values[high] if high < ceiling and kinds[high] < PUNCTUATION else 0
-                if max(before, after) < _WORTH_ADDING * weight:
-                    break
-                low, high = (low - 1, high) if before > after else (low, high + 1)
-                weight += max(before, after)
-            at = count
-            while at > base and abs(out[at - 1]) < weight:
-                out_firsts[at], out_lengths[at] = out_firsts[at - 1], out_lengths[at - 1]
-                out[at] = out[at - 1]
-                at -= 1
-            out_firsts[at], out_lengths[at], out[at] = low - begin, high - low, sign * weight
-            left_for, left_against = left_for - (sign > 0), left_against - (sign < 0)
-            count += 1
-        out_offsets[document + 1] = count
+        base = count
+        for first in range(offsets[document], offsets[document + 1]):
+            end = ends[first]
+            if not end:
+                continue
+            if _rests_on_unknown(kinds, bits, known, values, first, end):
+                low = first
+                for token in range(first, end + 1):  # Each run of known tokens stands alone.
+                    if token == end or not known[token]:
+                        count, low = _add(values, low, token, found, sums, count), token + 1
+                continue
+            cut_short = end < len(read) and not read[end] and boundaries[end] != SENTENCE
+            end = _before_light_tail(bits, boundaries, values, first, end)
+            low, high = _trim(bits, first, end, cut_short)
+            core = _sum(values, low, high)
+            # A weighty edge joins the rest if they pull the same way, and else stands alone.
+            if _sum(values, first, low) * core >= _WEIGHTY_EDGE * core * core:
+                low = first
+            if _sum(values, high, end) * core >= _WEIGHTY_EDGE * core * core:
+                high = end
+            for edges in (first, low), (low, high), (high, end):
+                count = _add(values, edges[0], edges[1], found, sums, count)
+        count = _keep_strong(kinds, bits, document, found, sums, base, count)
+    return count
+
+
+@kernel
+def _keep_strong(
+    kinds: np.ndarray, bits: np.ndarray, document: int,
+    found: np.ndarray, sums: np.ndarray, base: int, count: int,
+) -> int:  # fmt: skip
+    """Drop a document's weak reasons. The side that wins is measured against its own strongest, so
+    that many small reasons are not lost beside one large objection."""
+    total, pro, contra, kept = _sum(sums, base, count), 0.0, 0.0, base
+    for i in range(base, count):
+        pro, contra = max(pro, sums[i]), max(contra, -sums[i])
+    for i in range(base, count):
+        strongest = max(pro, contra) if sums[i] * total < 0 else pro if sums[i] > 0 else contra
+        if sums[i] == 0 or abs(sums[i]) < _LEAST_SHARE * strongest:
+            continue
+        low, high, words, content, negations = found[i, 1], found[i, 2], 0, False, 0
+        for token in range(low, high):
+            words += not bits[token] & w.SEPARATOR
+            content |= w.is_content(kinds[token], bits[token])
+            negations += bits[token] & w.NEGATION != 0
+        if content or words > _BARE_TOKENS or abs(sums[i]) >= _LEAST_BARE_SHARE * strongest:
+            found[kept, 0], found[kept, 1], found[kept, 2] = document, low, high
+            found[kept, 3], sums[kept] = negations, sums[i]
+            kept += 1
+    return kept

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from glassgram.errors import GlassgramError
-from glassgram.explain.codes import CodeBook
+from glassgram.explain.code_book import CodeBook
 from glassgram.files.reading import open_table
 
 

@@ -9,7 +9,7 @@ import pyarrow as pa
 
 from glassgram.data.texts import Texts, as_texts
 from glassgram.errors import GlassgramError, check_count, format_values
-from glassgram.explain.codes import CodeBook
+from glassgram.explain.code_book import CodeBook
 from glassgram.model.model import Model
 from glassgram.model.storage import load_model
 from glassgram.runtime.atomic import PathLike
@@ -32,7 +32,7 @@ def predict_spark(
     codes: Any = None,
 ) -> "DataFrame":
     """`dataframe` with columns added: prediction, probability, review and that many `reasons`,
-    which are given in `codes` if there are any.
+    then the reason `codes` if there is a list of them.
 
     `model` is a fitted classifier, or a model file on the driver. A row whose `text` column is
     null or has no token gets nulls.

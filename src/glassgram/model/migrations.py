@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 from glassgram.errors import check_count
-from glassgram.text.ignored import PATTERN_PREFIX
+from glassgram.text.patterns import PATTERN_PREFIX
 from glassgram.text.tokeniser import long_numbers, spelling
 
 FORMAT_VERSION = 2

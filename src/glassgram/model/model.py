@@ -171,8 +171,8 @@ class ForwardPass(NamedTuple):
 
     def words(self, values: np.ndarray) -> Words:
         """The columns are copied, so that the tokeniser's spare room around them is freed."""
-        _, starts, ends, kinds, offsets, _ = self.tokens
-        return Words(offsets, starts.copy(), ends.copy(), kinds.copy(), values)
+        tokens, known = self.tokens, self.corpus.rows != self.model.encoder.unknown_row
+        return Words(tokens.offsets, tokens.starts.copy(), tokens.ends.copy(), known, values)
 
     def place(self, rule: Rule) -> tuple[Words, Spans]:
         """Each token's and each phrase's relevance."""

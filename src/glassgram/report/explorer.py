@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from jinja2.utils import htmlsafe_json_dumps
 
-from glassgram.display.highlight import Highlight, highlight
+from glassgram.display.highlight import Highlight, Reason, highlight, label_names
 from glassgram.report.content import ReportContext
-from glassgram.text.printable import format_percent, format_signed, one_line
+from glassgram.text.printable import format_percent, format_signed
 
 # Each limit holds for the mistakes, and again for the documents that are right.
 _DOCUMENTS = 500
@@ -51,28 +51,24 @@ def _record(context: ReportContext, position: int) -> dict[str, Any]:
     cut = f"The first {_SHOWN_CHARACTERS:,} of {len(shown.text):,} characters are shown."
     return {
         "document": context.row_numbers(one).item(),
-        "labels": _names(task.decode(context.labels[one])[0]),
-        "predictions": _names(task.decode(context.decisions[one])[0]),
+        "labels": label_names(task.decode(context.labels[one])[0]),
+        "predictions": label_names(task.decode(context.decisions[one])[0]),
         "right": context.correct[one].item(),
         "confidence": round(confidence, 6),
         "percent": format_percent(confidence),
         "subject": shown.subject,
         "score": format_signed(shown.score),
         "pieces": list(_pieces(shown)),
-        "reasons": [(reason.text, format_signed(reason.value)) for reason in shown.reasons],
+        "reasons": [(list(_pieces(shown, r)), format_signed(r.value)) for r in shown.reasons],
         "remainder": [(name, format_signed(value)) for name, value in shown.remainder],
         "notes": shown.notes + ([cut] if len(shown.text) > _SHOWN_CHARACTERS else []),
     }
 
 
-def _names(labels: Any) -> list[str]:
-    return [one_line(label) for label in (labels if isinstance(labels, list) else [labels])]
-
-
-def _pieces(shown: Highlight) -> Iterator[tuple[Any, ...]]:
+def _pieces(shown: Highlight, reason: Reason | None = None) -> Iterator[tuple[Any, ...]]:
     """The text arrives already cut at its marks, since JavaScript counts an emoji as two."""
     room = _SHOWN_CHARACTERS
-    for text, mark in shown.pieces():
+    for text, mark in shown.pieces(reason):
         if text and room > 0:
             look = (format_signed(mark.value), round(mark.strength, 2)) if mark else ()
             yield text[:room], *look

@@ -19,7 +19,7 @@ class Words(NamedTuple):
     offsets: np.ndarray
     starts: np.ndarray  # In bytes from the start of the document.
     ends: np.ndarray
-    kinds: np.ndarray
+    known: np.ndarray  # Whether the vocabulary has it.
     values: np.ndarray
 
     def spans(self) -> "Spans":
@@ -51,6 +51,18 @@ def part(columns: Columns, block: slice) -> Columns:
     """A run of documents, without copying their columns."""
     offsets = columns.offsets[block.start : block.stop + 1]
     return type(columns)(offsets - offsets[0], *(c[offsets[0] : offsets[-1]] for c in columns[1:]))
+
+
+def run_positions(firsts: np.ndarray, ends: np.ndarray) -> np.ndarray:
+    """Every position from each first up to its end, run after run."""
+    lengths = ends - firsts
+    return np.repeat(ends - np.cumsum(lengths), lengths) + np.arange(lengths.sum())
+
+
+def run_sums(values: np.ndarray, firsts: np.ndarray, ends: np.ndarray) -> np.ndarray:
+    """Each run is added up on its own, so its sum is the same in any batch."""
+    runs = np.repeat(np.arange(len(firsts)), ends - firsts)
+    return np.bincount(runs, values[run_positions(firsts, ends)], len(firsts))
 
 
 class SpanTable(NamedTuple):

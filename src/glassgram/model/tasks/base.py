@@ -171,6 +171,10 @@ class Task:
             direction[documents, against] -= 1
         return direction
 
+    def describe_score(self, target: str, against: str | None) -> str:
+        """The unit of `scores · direction`, given the classes' names."""
+        return f"log-odds of {target}" + ("" if against is None else f" less those of {against}")
+
     def top(self, scores: np.ndarray) -> np.ndarray:
         """Each document's top-scoring class, as a position in `classes`."""
         return self.class_scores(scores).argmax(axis=1)

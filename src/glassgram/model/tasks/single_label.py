@@ -33,6 +33,9 @@ class BinaryTask(Task):
         """A class's score and its lead over the other are both its log-odds."""
         return np.sign(np.diff(super().direction(target, against), axis=1))
 
+    def describe_score(self, target: str, against: str | None) -> str:
+        return f"log-odds of {target}"
+
 
 class MulticlassTask(Task):
     """One logit a class, under a softmax."""
@@ -52,6 +55,9 @@ class MulticlassTask(Task):
 
     def centre(self, values: np.ndarray, axis: int) -> np.ndarray:
         return values - values.mean(axis=axis, keepdims=True)
+
+    def describe_score(self, target: str, against: str | None) -> str:
+        return f"log-odds of {target} over {'the average class' if against is None else against}"
 
     def ranking_scores(self, scores: np.ndarray) -> np.ndarray:
         return softmax(scores)

@@ -66,7 +66,7 @@ def _reasons(context: ReportContext) -> list[ReportTable]:
         )
         documents = documents[owners]
     each = int(np.clip(_MOST_REASONS // len(model.task.classes), *_REASONS_A_CLASS))
-    table = top_reasons(explained, each)
+    table = top_reasons(explained, each).drop(columns="gain")
     examples = documents[table.pop("example").to_numpy(int)]
     table["row"] = context.row_numbers(examples)
     pairs = zip(examples, table["phrase"], strict=True)
@@ -93,8 +93,8 @@ def _reasons_table(
     name: str, title: str, table: pd.DataFrame, each: int, quotations: tuple[str, ...]
 ) -> ReportTable:
     note = (
-        f"Up to {each} phrases a class, ranked by their total contribution to the documents in "
-        f"which they are a top reason for it. The contribution shown is the mean. {ROW_NOTE}"
+        f"Up to {each} key phrases a class, those that explain most first. Each stands for the top "
+        f"reasons built around it, and the contribution is their mean. {ROW_NOTE}"
     )
     if len(table) > _MOST_REASONS:
         note += f" Only the {_MOST_REASONS} commonest are listed."

@@ -12,10 +12,11 @@ function element(tag, className, ...children) {
   return node;
 }
 
-function piece([text, value, strength = 0.3]) {
+function piece([text, value, strength]) {
   if (value === undefined) return text;
   const mark = element("mark", value.startsWith("+") ? "for" : "against", text);
   mark.title = value;
+  mark.tabIndex = 0;
   mark.style.setProperty("--strength", strength);
   return mark;
 }
@@ -36,7 +37,7 @@ function card(record) {
   const reasons = element(
     "div", "facts reasons",
     term(`Score for ${record.subject}`, `${record.score} =`),
-    ...record.reasons.map((reason) => term(piece(reason), reason[1])),
+    ...record.reasons.map((reason) => term(element("q", "", ...reason[0].map(piece)), reason[1])),
     ...record.remainder.map(([name, value]) => term(name, value)),
   );
   const notes = record.notes.map((note) => element("p", "note", note));
