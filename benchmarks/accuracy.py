@@ -7,18 +7,22 @@ from functools import partial
 
 import numpy as np
 
+from benchmarks.cache import cached
 from benchmarks.command import count, new_parser, run
 from benchmarks.datasets import SETS, Split, load, validation_split
 from benchmarks.metrics import quality
 from benchmarks.peers import PEERS, Classifier
+from benchmarks.pretrained_peers import FineTunedDistilBert
 from benchmarks.tables import print_table
 from benchmarks.timing import timed
 from glassgram import TextClassifier
 
 OURS = "glassgram"
+HEAVY = "DistilBERT"  # No light peer: it is run only when named, and is in no ratio.
 METHODS: dict[str, Callable[[Split, int], Classifier]] = {
     OURS: lambda train, seed: TextClassifier(random_state=seed),
     **PEERS,
+    HEAVY: lambda train, seed: FineTunedDistilBert(seed),
 }
 # The title, factor and decimal places of each figure that `measure` returns.
 FIGURES = (
@@ -43,9 +47,16 @@ def splits(name: str, seed: int, options: Namespace) -> tuple[Split, Split]:
 
 
 def measure(method: str, train: Split, scored: Split, seed: int) -> tuple[float, ...]:
-    model = METHODS[method](train, seed)
-    _, seconds = timed(partial(model.fit, train.texts, train.labels))
-    return *quality(model.predict_proba(scored.texts), model.classes_, scored.labels), seconds
+    """A peer's figures are cached."""
+
+    def compute(_: object = None) -> list[tuple[float, ...]]:
+        model = METHODS[method](train, seed)
+        _, seconds = timed(partial(model.fit, train.texts, train.labels))
+        probabilities = model.predict_proba(scored.texts)
+        return [(*quality(probabilities, model.classes_, scored.labels), seconds)]
+
+    data = [(split.texts, split.labels.tolist()) for split in (train, scored)]
+    return (compute() if method == OURS else cached([(method, seed, data)], compute))[0]
 
 
 def measure_set(name: str, options: Namespace) -> dict[str, np.ndarray]:
@@ -97,7 +108,7 @@ def main(options: Namespace) -> None:
     )
     print(f"Scored on {scored}; {seeds}.\n")
     print_figures(results, options.methods)
-    peers = [method for method in options.methods if method != OURS]
+    peers = [method for method in options.methods if method in PEERS]
     if peers and OURS in options.methods:
         print_error_ratios(results, peers)
 
@@ -105,7 +116,7 @@ def main(options: Namespace) -> None:
 if __name__ == "__main__":
     parser = new_parser(__doc__)
     parser.add_argument("--sets", nargs="+", choices=SETS, default=SETS)
-    parser.add_argument("--methods", nargs="+", choices=METHODS, default=list(METHODS))
+    parser.add_argument("--methods", nargs="+", choices=METHODS, default=[OURS, *PEERS])
     parser.add_argument("--seeds", type=count, default=1, metavar="N", help="average N seeds")
     parser.add_argument("--train-rows", type=count, metavar="N", help="fit on only N rows")
     parser.add_argument(

@@ -18,6 +18,7 @@ from sklearn.svm import LinearSVC
 
 from benchmarks.datasets import Split, validation_split
 from benchmarks.metrics import quality
+from benchmarks.pretrained_peers import tuned_minilm
 from benchmarks.timing import THREADS
 from benchmarks.tokens import WORDS, WORDS_AND_MARKS, spaced
 
@@ -113,6 +114,21 @@ def tuned_tfidf_svm(train: Split, seed: int) -> ScaledSvm:
     return _tuned(vectorisers, svms, train, seed)
 
 
+def tuned_character_svm(train: Split, seed: int) -> ScaledSvm:
+    """Character n-grams within words: two to five, or one to three in Chinese."""
+    unspaced = sum(" " not in text for text in train.texts) > len(train) / 2
+    characters = TfidfVectorizer(
+        analyzer="char_wb",
+        ngram_range=(1, 3) if unspaced else (2, 5),
+        sublinear_tf=True,
+        min_df=2,
+        dtype=np.float32,
+    )
+    return _tuned(
+        [characters], [LinearSVC(C=c, random_state=seed) for c in (0.2, 0.5, 1.5)], train, seed
+    )
+
+
 def tuned_nbsvm(train: Split, seed: int) -> ScaledSvm:
     trigrams = CountVectorizer(
         token_pattern=WORDS_AND_MARKS, ngram_range=(1, 3), binary=True, dtype=np.float32
@@ -134,6 +150,8 @@ def tuned_fasttext(train: Split, seed: int) -> FastText:
 # Each takes the training rows and a seed, and gives a classifier that is ready to be fitted.
 PEERS: dict[str, Callable[[Split, int], Classifier]] = {
     "TF-IDF + SVM": tuned_tfidf_svm,
+    "character TF-IDF": tuned_character_svm,
+    "MiniLM + LR": tuned_minilm,
     "NBSVM": tuned_nbsvm,
     "fastText": tuned_fasttext,
 }

@@ -23,10 +23,22 @@ def load_rationales(folder: Path) -> tuple[Split, dict[str, np.ndarray]]:
     return reviews.take(mixed), dict(zip(reviews.texts, marked, strict=True))
 
 
+def _by_word(text: str, starts: np.ndarray, relevance: np.ndarray) -> np.ndarray:
+    """A word gets the sum of the tokens that start in it."""
+    words = [match.start() for match in _WORD.finditer(text)]
+    return np.bincount(np.searchsorted(words, starts, "right") - 1, relevance, len(words))
+
+
+def top_precision(
+    text: str, starts: np.ndarray, relevance: np.ndarray, marked: np.ndarray
+) -> float:
+    """The share of the five most relevant words that are marked."""
+    return float(marked[np.argsort(-_by_word(text, starts, relevance))[:5]].mean())
+
+
 def agreement(
     text: str, starts: np.ndarray, relevance: np.ndarray, marked: np.ndarray
 ) -> tuple[float, float]:
-    """AUC and average precision. A word gets the sum of the tokens that start in it."""
-    words = [match.start() for match in _WORD.finditer(text)]
-    by_word = np.bincount(np.searchsorted(words, starts, "right") - 1, relevance, len(words))
+    """AUC and average precision."""
+    by_word = _by_word(text, starts, relevance)
     return roc_auc_score(marked, by_word), average_precision_score(marked, by_word)

@@ -1,31 +1,45 @@
-"""How short and how steady explanations are, and how much of cfpb can go without review."""
+"""How readable, plausible and steady reasons are; what drafted codes and routing cover."""
 
 from argparse import Namespace
 from itertools import combinations
+from pathlib import Path
 
 import numpy as np
+import pandas as pd
 
 from benchmarks.command import count, new_parser, run
 from benchmarks.datasets import Split, load
+from benchmarks.peer_reasons import TfidfExplainer
 from benchmarks.peers import Classifier, tuned_tfidf_svm
+from benchmarks.rationales import load_rationales, top_precision
+from benchmarks.readability import drops_negation, is_ragged
 from benchmarks.tables import print_table
 from glassgram import TextClassifier
 from glassgram.diagnostics.routing import find_threshold
 from glassgram.model.tasks import make_task
 
-PENALTIES = (0, 0.003, 0.01, 0.03, 0.1)
-TOP_WORDS = 10
 TARGET_ACCURACY = 0.95
+CODES = 40
 
 
-def top_share(classifier: TextClassifier, texts: list[str]) -> float:
-    """The mean over documents of the top words' share of all words' absolute contributions."""
-    words = classifier.explain(texts).words
-    sizes = words["contribution"].abs().sort_values(ascending=False)
-    top = sizes.groupby(words["document"]).head(TOP_WORDS)
-    return float(
-        (top.groupby(words["document"]).sum() / sizes.groupby(words["document"]).sum()).mean()
-    )
+def readability(reasons: pd.DataFrame, texts: list[str]) -> list[str]:
+    spans = [(texts[r.document], r.start, r.end) for r in reasons.itertuples()]
+    ragged, dropped = (np.mean([test(*s) for s in spans]) for test in (is_ragged, drops_negation))
+    return [
+        f"{ragged:.1%}",
+        f"{dropped:.2%}",
+        f"{reasons['text'].str.split().str.len().mean():.1f}",
+    ]
+
+
+def plausibility(words: pd.DataFrame, texts: list[str], marked: dict[str, np.ndarray]) -> list[str]:
+    """The top five words' precision; and the net share: words' sum over the sum of their sizes."""
+    precisions, nets = [], []
+    for document, own in words.groupby("document"):
+        text, values = texts[document], own["contribution"].to_numpy()
+        precisions.append(top_precision(text, own["start"].to_numpy(), values, marked[text]))
+        nets.append(values.sum() / np.abs(values).sum())
+    return [f"{np.mean(precisions):.1%}", f"{np.mean(nets):.3f}"]
 
 
 def overlap(first: TextClassifier, second: TextClassifier, texts: list[str]) -> float:
@@ -44,52 +58,68 @@ def coverage(classifier: Classifier, test: Split) -> float:
     return find_threshold(task, scores, labels, TARGET_ACCURACY).coverage
 
 
-def show_shortness(train: Split, test: Split) -> None:
+def show_plausibility(
+    folder: Path, train: Split, test: Split, ours: TextClassifier, peer: TfidfExplainer
+) -> None:
+    reviews, marked = load_rationales(folder)
+    texts = [text for i, text in enumerate(reviews.texts) if i % 3]  # The rest served for tuning.
+    dense = TextClassifier(counts=False, activation_l1=0, random_state=0)
     rows = []
-    for penalty in PENALTIES:
-        fitted = TextClassifier(activation_l1=penalty, random_state=0).fit(
-            train.texts, train.labels
-        )
-        accuracy, active = (
-            fitted.score(test.texts, test.labels),
-            (fitted.transform(test.texts) > 0).mean(),
-        )
-        rows.append(
-            [
-                f"{penalty:g}",
-                f"{accuracy:.1%}",
-                f"{top_share(fitted, test.texts):.0%}",
-                f"{active:.0%}",
-            ]
-        )
-    print_table(
-        "yelp", ["activation_l1", "accuracy", "top ten words' share", "active filters"], rows
-    )
+    for name, model in (
+        ("defaults", ours),
+        ("`counts=False, activation_l1=0`", dense.fit(train.texts, train.labels)),
+    ):
+        accuracy, words = model.score(test.texts, test.labels), model.explain(texts).words
+        active = model.filter_profiles(test.texts[:2_000]).table["active_share"].mean()
+        rows.append([name, f"{accuracy:.1%}", *plausibility(words, texts, marked), f"{active:.0%}"])
+    accuracy = peer.pipeline.score(test.texts, test.labels)
+    rows.append(["TF-IDF", f"{accuracy:.1%}", *plausibility(peer.words(texts), texts, marked), ""])
+    header = ["model", "accuracy", "top five words marked", "net share", "active filters"]
+    print_table(f"yelp, and {len(texts):,} reviews of yelp_hat", header, rows)
 
 
-def show_steadiness(train: Split, test: Split, seeds: range) -> None:
-    ours = [TextClassifier(random_state=seed).fit(train.texts, train.labels) for seed in seeds]
+def show_steadiness(train: Split, test: Split, first: TextClassifier, seeds: range) -> None:
+    others = (TextClassifier(random_state=seed) for seed in seeds[1:])
+    ours = [first, *(model.fit(train.texts, train.labels) for model in others)]
     peers = [tuned_tfidf_svm(train, seed).fit(train.texts, train.labels) for seed in seeds]
+    coded = [
+        model.explain(test.texts).reason_codes(model.draft_codes(train.texts, n=CODES))
+        for model in ours
+    ]
     figures = {
-        "glassgram: coverage at 95% accuracy": [coverage(model, test) for model in ours],
-        "TF-IDF + SVM: coverage at 95% accuracy": [coverage(model, test) for model in peers],
-        "glassgram: top reasons that overlap between two seeds": [
+        "top reasons that overlap between two seeds": [
             overlap(*pair, test.texts) for pair in combinations(ours, 2)
         ],
+        f"complaints that get one of {CODES} drafted codes": [
+            each.table["document"].nunique() / len(test) for each in coded
+        ],
+        "their unmapped share": [each.unmapped_share.mean() for each in coded],
+        "coverage at 95% accuracy": [coverage(model, test) for model in ours],
+        "TF-IDF's coverage at 95% accuracy": [coverage(model, test) for model in peers],
     }
     rows = [[name, f"{np.mean(values):.1%}"] for name, values in figures.items()]
     print_table(f"cfpb, mean of {len(seeds)} seeds", ["figure", "value"], rows)
 
 
 def main(options: Namespace) -> None:
-    def splits(name: str) -> list[Split]:
-        return [load(options.data, name, part).sample(options.rows) for part in ("train", "test")]
-
-    show_steadiness(*splits("cfpb"), range(max(2, options.seeds)))
-    show_shortness(*splits("yelp"))
+    rows = []
+    for name in "yelp", "cfpb", "banking77":
+        train, test = (load(options.data, name, p).sample(options.rows) for p in ("train", "test"))
+        ours = TextClassifier(random_state=0).fit(train.texts, train.labels)
+        peer, texts = TfidfExplainer(train), test.sample(3_000).texts
+        rows.append([name, "glassgram", *readability(ours.explain(texts).reasons(3, "for"), texts)])
+        rows.append([name, "TF-IDF", *readability(peer.reasons(texts, 3), texts)])
+        if options.models:
+            ours.save(options.models / f"{name}.glassgram")
+        if name == "yelp":
+            show_plausibility(options.data, train, test, ours, peer)
+        elif name == "cfpb":
+            show_steadiness(train, test, ours, range(max(2, options.seeds)))
+    print_table("Top three reasons", ["set", "method", "ragged", "drop a negation", "words"], rows)
 
 
 if __name__ == "__main__":
     parser = new_parser(__doc__)
     parser.add_argument("--seeds", type=count, default=3, metavar="N", help="average N seeds")
+    parser.add_argument("--models", type=Path, metavar="DIR", help="keep the models, to read them")
     run(main, parser)

@@ -36,6 +36,11 @@ def deep_multiclass():
 
 
 @pytest.fixture(scope="session")
+def deep_counting():
+    return TextClassifier(**SMALL, hidden=(7, 5), counts=True).fit(*reviews(600, 3))
+
+
+@pytest.fixture(scope="session")
 def multilabel():
     return TextClassifier(**SMALL).fit(*tagged(600))
 

@@ -1,6 +1,7 @@
 """Made-up texts that the tests share."""
 
 import random
+from dataclasses import replace
 
 AWKWARD = [
     "",
@@ -66,3 +67,9 @@ def tagged(n, seed=0):
     ]
     cues = ([rng.choice(CUES[label]) for label in row] or ["soup"] for row in labels)
     return [" ".join(_sentence(cue, rng) for cue in row) for row in cues], labels
+
+
+def as_written(classifier):
+    """The classifier that corrects no typo, so that no word's reading depends on the others."""
+    model = classifier.model_
+    return classifier.from_model(replace(model, encoder=replace(model.encoder, typo_words=0)))

@@ -1,15 +1,17 @@
-"""The network of Zhao et al. 2021, sections 2.1 and 2.2, in plain float64 NumPy.
+"""The network of Zhao et al. 2021, sections 2.1 and 2.2, and the counting term, in float64 NumPy.
 
 One document at a time, with no table and no kernel. It takes from glassgram only a model's numbers
 and the tokeniser's look-up, which `tests/text` checks on its own.
 """
 
+from collections import Counter
 from typing import NamedTuple
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from glassgram.data.texts import Texts
+from glassgram.model.features.count_features import ENDS_SCOPE, NEGATES, combination_keys
 
 
 class Network(NamedTuple):
@@ -21,7 +23,9 @@ class Network(NamedTuple):
 
 class Forward(NamedTuple):
     embedding: np.ndarray  # X: tokens × dimension.
-    activations: np.ndarray  # θ_j.
+    theta: np.ndarray  # θ_j.
+    activations: np.ndarray  # θ, then the sums of the counting term.
+    counted: np.ndarray  # 2 × tokens × outputs: from each token alone, and from the pair it ends.
     windows: np.ndarray  # Each winning window's first position; negative if it hangs over.
     margins: np.ndarray  # Its lead over the next different sum. Rounding can undo a tiny one.
     scores: np.ndarray  # One for two classes, else one a class.
@@ -69,7 +73,44 @@ def head(layers, activations):
     return weights @ values + biases
 
 
-def run(network, rows):
+def count(model, text):
+    """Each of a feature's u uses gives weights / √(u · length), which add up to √(u / length)."""
+    rows, _, subwords = model.encoder.encode(Texts.of([text]))[1]
+    term, out = model.counts, np.zeros((2, len(rows), model.n_counted))
+    if term is None:
+        return out
+    words, uses = term.features.words, []
+    roles = [term.features.roles[row] if row <= words else 0 for row in rows]
+    combinations = {k: words + i for i, k in enumerate(term.features.combinations.keys.tolist(), 1)}
+    pairs, negated = (
+        combination_keys(firsts, rows).tolist() for firsts in (np.roll(rows, 1), 0 * rows)
+    )
+    for t, row in enumerate(rows):
+        nearest = [ENDS_SCOPE, *filter(None, roles[max(t - 6, 0) : t])][-1]
+        if not 0 < row <= words:
+            uses += [(0, t, words + len(combinations) + part) for part in subwords[t] if part]
+        elif nearest == NEGATES and not roles[t]:
+            uses.append((0, t, combinations.get(negated[t], 0)))
+        else:
+            uses.append((0, t, row))
+        if t and rows[t - 1]:
+            uses.append((1, t, combinations.get(pairs[t], 0)))
+    totals = Counter(feature for *_, feature in uses)
+    for kind, t, feature in uses:
+        out[kind, t] += term.weights[feature] / np.sqrt(
+            totals[feature] * (len(rows) + term.padding)
+        )
+    return out
+
+
+def by_word(counted):
+    """tokens × outputs. A pair's words get half each."""
+    out = counted[0] + counted[1] / 2
+    out[:-1] += counted[1, 1:] / 2
+    return out
+
+
+def run(network, rows, counted=None):
     """θ_j = max_i ReLU(W_j · X[i : i + h] + b_j), then the head. No tokens give θ = 0."""
     embedding, n = network.vectors[rows], len(network.filters)
     activations, windows, margins = np.zeros(n), np.zeros(n, int), np.full(n, np.inf)
@@ -78,12 +119,14 @@ def run(network, rows):
         activations[j] = np.maximum(sums + network.biases[j], 0).max()
         windows[j] = sums.argmax() + 1 - len(matrix)  # argmax takes the earliest of equals.
         margins[j] = sums.max() - sums[sums < sums.max()].max(initial=-np.inf)
-    return Forward(embedding, activations, windows, margins, head(network.layers, activations))
+    inputs = activations if counted is None else np.append(activations, counted.sum(axis=(0, 1)))
+    scores = head(network.layers, inputs)
+    return Forward(embedding, activations, inputs, counted, windows, margins, scores)
 
 
 def forward(model, text):
     """Everything that a `Model` should compute for one text."""
-    return run(network_of(model), rows_of(model, text))
+    return run(network_of(model), rows_of(model, text), count(model, text))
 
 
 def loss(scores, target):

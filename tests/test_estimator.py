@@ -57,7 +57,7 @@ def test_shapes_do_not_depend_on_the_number_of_texts(classifier, n):
     assert classifier.predict(texts).shape == (n,)
     assert classifier.predict_proba(texts).shape == (n, classes)
     assert classifier.decision_function(texts).shape == ((n,) if classes == 2 else (n, classes))
-    assert classifier.transform(texts).shape == (n, N_FILTERS)
+    assert classifier.transform(texts).shape == (n, N_FILTERS + classifier.model_.n_counted)
 
 
 def test_as_the_last_step_of_a_pipeline(direct):
@@ -74,7 +74,11 @@ def test_as_a_transformer_with_pandas_output(direct):
     index = own.set_output(transform="pandas").fit_transform(texts).index
     for features in (pipeline[0].transform(texts), pipeline[0].fit_transform(texts, LABELS)):
         assert features.index.equals(index)
-        assert list(features.columns[[0, -1]]) == ["filter0_width1", "filter35_width3"]
+        assert list(features.columns[[0, -2, -1]]) == [
+            "filter0_width1",
+            "filter35_width3",
+            "counts0",
+        ]
         assert_array_equal(features, direct.transform(TEXTS))
 
 
@@ -92,12 +96,12 @@ def test_in_a_column_transformer(direct, column):
 
 
 def test_grid_search_in_two_processes_finds_that_phrases_matter():
-    grid = {"widths": [(1,), (2,)]}
+    grid = {"widths": [(1,), (2,)], "counts": [False]}
     parallel, serial = (
         GridSearchCV(small(), grid, cv=2, n_jobs=n_jobs, scoring="neg_log_loss").fit(TEXTS, LABELS)
         for n_jobs in (2, 1)
     )
-    assert parallel.best_params_ == {"widths": (2,)}
+    assert parallel.best_params_ == {"widths": (2,), "counts": False}
     assert_array_equal(*(search.cv_results_["mean_test_score"] for search in (parallel, serial)))
 
 

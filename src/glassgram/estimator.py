@@ -38,6 +38,7 @@ from glassgram.runtime.atomic import PathLike
 from glassgram.runtime.threads import check_jobs
 from glassgram.scoring import score_columns
 from glassgram.text.hub import DEFAULT_VECTORS
+from glassgram.training.active_learning import suggest
 from glassgram.training.distillation import add_pseudo_labels
 from glassgram.training.fit import fit
 from glassgram.training.job import Job
@@ -66,14 +67,20 @@ class TextClassifier(ClassifierMixin, TransformerMixin, BaseEstimator):
         The word vectors' size. Longer pretrained vectors are reduced to it by PCA.
     freeze_vectors : bool
         Keep the word vectors as they start.
+    counts : bool or None
+        Add a linear term over counted words, word pairs and character 4-grams. With None, a linear
+        head gets it unless the held-out rows show no gain.
+    correct_typos : bool
+        Read an unknown word as the commonest training word that is one edit away.
     head_l1, head_l2 : float
         Penalties on the head's weights, added to the mean loss. Units they switch off are removed.
     l1_on : "input", "output" or "both"
         The side of the hidden units whose weights both penalties act on.
     max_regions : int or None
         Choose the L1 penalty, on held-out rows, so that the head has at most this many regions.
-    activation_l1 : float
-        A penalty on contributions, which gives shorter explanations at some cost in accuracy.
+    activation_l1 : float or None
+        A penalty on the filters' contributions, which quiets those that add only noise. None gives
+        a linear head 0.005 for short texts, rising to 0.02 for long ones; and other heads 0.
     epochs : int or None
         Passes over the data. None chooses by the data's size.
     max_tokens : int or None
@@ -110,11 +117,13 @@ class TextClassifier(ClassifierMixin, TransformerMixin, BaseEstimator):
         vectors: str | os.PathLike[str] | None = DEFAULT_VECTORS,
         dimension: int = 256,
         freeze_vectors: bool = False,
+        counts: bool | None = None,
+        correct_typos: bool = True,
         head_l1: float = 0.0,
         head_l2: float = 0.0,
         l1_on: str = "both",
         max_regions: int | None = None,
-        activation_l1: float = 0.0,
+        activation_l1: float | None = None,
         epochs: int | None = None,
         max_tokens: int | None = None,
         ignore: Sequence[Any] | None = None,
@@ -130,6 +139,8 @@ class TextClassifier(ClassifierMixin, TransformerMixin, BaseEstimator):
         self.vectors = vectors
         self.dimension = dimension
         self.freeze_vectors = freeze_vectors
+        self.counts = counts
+        self.correct_typos = correct_typos
         self.head_l1 = head_l1
         self.head_l2 = head_l2
         self.l1_on = l1_on
@@ -156,8 +167,10 @@ class TextClassifier(ClassifierMixin, TransformerMixin, BaseEstimator):
         """Train afresh on texts `X` and labels `y`: lists, or NumPy, pandas, Polars or Arrow.
 
         For a multi-label task `y` has a list of labels a document, or is an indicator matrix. It
-        may also be a table of each class's probability. `unlabelled` are further texts, learned as
-        `teacher.predict_proba` scores them.
+        may also be a table of each class's probability. `unlabelled` are further texts, learned
+        as a `teacher` labels them. That is a sentence-transformers model, its hub name or its
+        folder (by default all-MiniLM-L6-v2), which first learns from `X` and `y`; or any fitted
+        model with `predict_proba`.
         """
         job = self._job(X, y, sample_weight)
         if unlabelled is not None or teacher is not None:
@@ -217,7 +230,7 @@ class TextClassifier(ClassifierMixin, TransformerMixin, BaseEstimator):
         return self._with_model(replace(self._model, task=task))
 
     def transform(self, X: Any) -> np.ndarray:
-        """The activations θ: documents × filters."""
+        """For each document, the filters' activations θ and then the counting term's sums."""
         return self._model.activations(as_texts(X), self._threads)
 
     def fit_transform(
@@ -230,8 +243,8 @@ class TextClassifier(ClassifierMixin, TransformerMixin, BaseEstimator):
         )
 
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
-        widths = self._model.filter_widths
-        return np.array([f"filter{j}_width{width}" for j, width in enumerate(widths)], object)
+        names = [f"filter{j}_width{width}" for j, width in enumerate(self._model.filter_widths)]
+        return np.array(names + [f"counts{k}" for k in range(self._model.n_counted)], object)
 
     def save(self, path: PathLike) -> None:
         """Write one file, which appears whole or not at all. `glassgram.load` reads it."""
@@ -262,6 +275,12 @@ class TextClassifier(ClassifierMixin, TransformerMixin, BaseEstimator):
         return Explanations.of(
             explain(self._model, as_texts(texts), method, target, against, self._threads)
         )
+
+    def suggest(self, unlabelled: Any, n: int = 50) -> np.ndarray:
+        """The positions of up to `n` texts that are most worth labelling next: uncertain, and
+        unlike each other. The least certain comes first."""
+        texts = as_texts(unlabelled, "unlabelled")
+        return suggest(self._model, texts, check_count("n", n), self._seed, self._threads)
 
     def draft_codes(self, texts: Any, *, n: int | None = None, codes: Any = None) -> pd.DataFrame:
         """A first list of reason codes for a person to edit: phrase, code, class, documents.

@@ -8,6 +8,7 @@ FILTERS = 16_384
 SLOTS = 65_536
 DIMENSION = 4_096
 HIDDEN_UNITS = 4_096
+COUNT_WEIGHTS = 4_000_000  # Features × outputs of the counting term.
 WORDS = 5_000_000
 VOCABULARY_BYTES = 2**30
 TABLE_ENTRIES = 2**32  # Words × slots.

@@ -91,7 +91,7 @@ def test_explain_to_each_medium(run, table, model_file, multiclass):
     run("explain", model_file, "data.csv", "--out", "e.html")
     assert Path("e.html").read_text().count('class="glassgram"') == 5
     run("explain", model_file, "data.csv", "--out", "e.html", "--method", "lrp", "--method", "shap")
-    assert Path("e.html").read_text().count("<code>lrp</code>") == 5
+    assert Path("e.html").read_text().count("<code>lrp</code>") == 1 + 5
     run("explain", model_file, "data.csv", "--out", "e.jsonl", "--target", "billing")
     records = [json.loads(line) for line in Path("e.jsonl").read_text().splitlines()]
     expected = multiclass.explain(table["text"][:5], target="billing").score

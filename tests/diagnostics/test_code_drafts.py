@@ -32,7 +32,7 @@ def test_variants_of_a_phrase_are_one_group_and_keep_their_negation(multiclass):
     texts = [
         "The wrong invoice",
         "Our wrong invoice today",
-        "Wrong invoices",
+        "WRONG  invoice",
         "It was not good",
     ] * 3
     table = top_reasons(multiclass.explain(texts, target=(["billing"] * 3 + ["negative"]) * 3))

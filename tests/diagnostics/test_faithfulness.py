@@ -7,9 +7,12 @@ from glassgram.diagnostics import faithfulness
 from glassgram.errors import GlassgramError
 
 ROUNDING = 1e-6
-UNKNOWN = "zzzunknown"  # Its vector is zero, so writing it over a word deletes that word.
+UNKNOWN = "zzzz"  # Its vector is zero, so writing it over a word deletes that word.
 TEXTS = as_texts(
-    [text.replace(",", "").rstrip(".!?").replace("'", "") for text in reviews(40, 2, seed=3)[0]]
+    [
+        text.replace(",", "").rstrip(".!?").replace("didn't", "we")
+        for text in reviews(40, 2, seed=3)[0]
+    ]
 )
 
 

@@ -13,6 +13,7 @@ from glassgram.errors import GlassgramError
 from glassgram.model.heads import Layer, NetworkHead
 
 FLOAT32 = 1e-4
+FILTERS = slice(36)  # The activations that are not the counting term's.
 TEXTS = reviews(200, 4, seed=1)[0]
 
 
@@ -25,22 +26,28 @@ def test_importance_is_the_mean_size_of_gradient_times_activation(classifier):
     theta = classifier.transform(TEXTS).astype(float)
     scores = model.task.class_scores(model.head.scores(theta))
     top, expected = (np.arange(len(theta)), scores.argmax(axis=1)), []
-    for adversarial_epsilon in 1 + step * np.eye(theta.shape[1]):
-        moved = model.task.class_scores(model.head.scores(theta * adversarial_epsilon))
+    for factors in 1 + step * np.eye(theta.shape[1])[FILTERS]:
+        moved = model.task.class_scores(model.head.scores(theta * factors))
         expected.append(np.abs(moved - scores)[top].mean() / step)
     assert filter_importance(model, theta) == pytest.approx(expected, abs=FLOAT32)
     assert profiles(model).table["importance"].tolist() == pytest.approx(expected, abs=FLOAT32)
 
 
 def test_a_filter_belongs_to_the_class_with_its_largest_weight(multiclass):
-    table, weights = profiles(multiclass.model_).table, multiclass.model_.head.layers[0].weights
+    table, weights = (
+        profiles(multiclass.model_).table,
+        multiclass.model_.head.layers[0].weights[:, FILTERS],
+    )
     assert table["label"].tolist() == multiclass.classes_[weights.argmax(axis=0)].tolist()
     assert table["weight"].to_numpy() == pytest.approx(weights.max(axis=0))
-    assert table["active_share"].tolist() == (multiclass.transform(TEXTS) > 0).mean(0).tolist()
+    assert (
+        table["active_share"].tolist()
+        == (multiclass.transform(TEXTS)[:, FILTERS] > 0).mean(0).tolist()
+    )
 
 
 def test_the_threshold_is_the_lowest_activation_that_is_pure_enough(classifier):
-    theta, predicted = classifier.transform(TEXTS), classifier.predict(TEXTS)
+    theta, predicted = classifier.transform(TEXTS)[:, FILTERS], classifier.predict(TEXTS)
     table = profiles(classifier.model_, purity=0.9).table
     for column, label, threshold in zip(theta.T, table["label"], table["threshold"], strict=True):
         pure = [t for t in column if t > 0 and (predicted[column >= t] == label).mean() >= 0.9]
@@ -51,7 +58,7 @@ def test_the_threshold_is_the_lowest_activation_that_is_pure_enough(classifier):
 def test_phrases_are_the_strongest_and_are_counted_across_blocks(binary):
     texts = reviews(3000, seed=2)[0]
     assert len(Texts.of(texts).blocks()) > 2
-    theta = binary.transform(texts)
+    theta = binary.transform(texts)[:, FILTERS]
     phrases = profiles(binary.model_, texts, threads=2, n_phrases=4).phrases
     for j, column in enumerate(theta.T):
         rows = phrases[phrases["filter"] == j]
@@ -72,7 +79,7 @@ def test_slot_scores_are_each_words_product_with_its_slot(binary):
 
 
 def test_planted_dead_and_duplicate_filters_are_found(binary):
-    model = binary.model_
+    model = binary.model_.without_counts()
     slots, biases = model.bank.weights.copy(), model.bank.biases.copy()
     slots[1], biases[1], biases[2] = 2 * slots[0], 2 * biases[0], -1e6
     weights = np.ones((1, len(biases)))
@@ -90,7 +97,7 @@ def test_planted_dead_and_duplicate_filters_are_found(binary):
 
 
 def test_awkward_texts_give_windows_that_are_in_them(binary):
-    theta = binary.transform(AWKWARD)
+    theta = binary.transform(AWKWARD)[:, FILTERS]
     documents, filters = np.indices(theta.shape).reshape(2, -1)
     windows = winning_windows(binary.model_, Texts.of(AWKWARD), documents, filters)
     assert [window is not None for window in windows] == (theta.ravel() > 0).tolist()

@@ -38,8 +38,13 @@ def test_cells_and_weights_add_up_to_the_explanation(case):
         if phrase:
             totals[phrase] = totals.get(phrase, 0) + weight * activation
     phrases = model.explain([text], target=target).phrases
-    expected = phrases.groupby("text")["contribution"].sum().to_dict()
-    assert totals == pytest.approx(expected, abs=1e-4)
+    expected = phrases.groupby("text")["contribution"].sum()
+    if not model.model_.n_counted:
+        assert totals == pytest.approx(expected.to_dict(), abs=1e-4)
+    weights = model.model_.task.direction(np.array([0]))[0] @ regions.weights[0]
+    assert set(totals) <= set(expected.index)
+    counted = weights[36:] @ theta[36:]
+    assert sum(totals.values()) + counted == pytest.approx(expected.sum(), abs=1e-4)
 
 
 @pytest.mark.parametrize("order", ["weight", "contribution"])
@@ -50,7 +55,7 @@ def test_columns_are_the_leading_filters(multiclass, order):
     merit = multiclass.model_.head.layers[0].weights[1]
     if order == "contribution":
         merit = merit * multiclass.transform(texts)[grid["document"]].mean(axis=0)
-    assert list(grid)[3:] == [f"filter {j}" for j in np.argsort(-merit)[:4]]
+    assert list(grid)[3:] == [f"filter {j}" for j in np.argsort(-merit[:36])[:4]]
     assert grid["label"].isna().all()
 
 

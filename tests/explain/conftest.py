@@ -9,6 +9,8 @@ def merged(deep_multiclass):
     return classifier
 
 
-@pytest.fixture(params=["binary", "multiclass", "deep_binary", "deep_multiclass", "merged"])
+@pytest.fixture(
+    params=["binary", "multiclass", "deep_binary", "deep_multiclass", "deep_counting", "merged"]
+)
 def any_head(request):
     return request.getfixturevalue(request.param)

@@ -35,9 +35,15 @@ def slow_lrp(model, text, output):
         relevance = sum(
             epsilon_rule(inputs, *unit) for unit in zip(weights, biases, relevance, strict=True)
         )
-    words, unplaced = np.zeros(forward.embedding.shape), relevance[forward.activations == 0].sum()
+    n, counted = (
+        len(forward.theta),
+        reference.by_word(forward.counted),
+    )
+    words, unplaced = np.zeros(forward.embedding.shape), relevance[:n][forward.theta == 0].sum()
+    for parts, share in zip(counted.T, relevance[n:], strict=True):
+        words += epsilon_rule(parts, 1, 0, share)[:, None] / words.shape[1]
     network = reference.network_of(unmerged(model))
-    for j in np.flatnonzero(forward.activations):
+    for j in np.flatnonzero(forward.theta):
         positions = forward.windows[j] + np.arange(len(network.filters[j]))
         real = (positions >= 0) & (positions < len(words))
         window = forward.embedding[positions % len(words)] * real[:, None]
@@ -119,7 +125,11 @@ def test_shap_equals_brute_force_on_a_small_head(hidden, tolerance):
         forward = reference.forward(small.model_, text)
         values = exact_shapley(small.model_.head.layers, forward.activations, mean, output=1)
         one = small.explain([text], method="shap", target=small.classes_[1])[0]
-        words = np.bincount(forward.windows, values * (forward.activations > 0), len(one.words))
+        words = np.bincount(forward.windows, values[:8] * (forward.theta > 0), len(one.words))
+        if len(values) > 8:  # The sums' values: each word's part, less an equal share of the mean.
+            parts = reference.by_word(forward.counted)
+            parts -= mean[8:] / len(words)
+            words += parts @ small.model_.head.layers[0].weights[1, 8:]
         assert np.abs(one.words["contribution"] - words).max() < tolerance * np.abs(values).max()
         assert one.baseline == pytest.approx(reference.head(small.model_.head.layers, mean)[1])
 

@@ -46,7 +46,7 @@ def test_each_term_goes_to_its_filters_window_and_its_slots(binary):
     ex = binary.explain([text], target="positive")
     starts, ends = ex.words["start"], ex.words["end"]
     phrases, words = {}, np.zeros(len(starts))
-    for j in np.flatnonzero(forward.activations):
+    for j in np.flatnonzero(forward.theta):
         weight, matrix, first = network.layers[0][0][0, j], network.filters[j], forward.windows[j]
         real = [t for t in range(first, first + len(matrix)) if 0 <= t < len(words)]
         span = starts[real[0]], ends[real[-1]]
@@ -54,6 +54,12 @@ def test_each_term_goes_to_its_filters_window_and_its_slots(binary):
         for t in real:
             product = matrix[t - first] @ forward.embedding[t]
             words[t] += weight * (product + network.biases[j] / len(real))
+    counted = forward.counted * network.layers[0][0][0, -1]
+    words += reference.by_word(counted)[:, 0]
+    for paired, t, _ in np.argwhere(counted):
+        span = starts[t - paired], ends[t]
+        phrases[span] = phrases.get(span, 0) + counted[paired, t, 0]
+    assert counted[1].any()
     found = ex.phrases.set_index(["start", "end"])["contribution"].to_dict()
     assert found == pytest.approx(phrases, abs=SUM_TOLERANCE)
     np.testing.assert_allclose(ex.words["contribution"], words, atol=SUM_TOLERANCE)

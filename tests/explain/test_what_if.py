@@ -2,17 +2,17 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from corpora import AWKWARD, SMALL, reviews
+from corpora import AWKWARD, SMALL, as_written, reviews
 
 from glassgram import GlassgramError, TextClassifier
 
-TOLERANCE = 1e-9
+TOLERANCE = 1e-5  # The counting term's sums are rounded to float32.
 TEXT = "Café: the soup was not good, not at all"
 TEXTS = [*AWKWARD[:-1], TEXT, "not bad", *reviews(8, 4, seed=5)[0]]
 
 
 def check_effects(classifier, how, filler):
-    target = classifier.classes_[-1]
+    classifier, target = as_written(classifier), classifier.classes_[-1]
     effects = classifier.deletion_effects(TEXTS, target=target, how=how)
     rows = list(effects.itertuples())
     edited = [TEXTS[r.document][: r.start] + filler + TEXTS[r.document][r.end :] for r in rows]
@@ -54,7 +54,8 @@ def test_what_if_rescores_each_edit(binary):
     assert result["change"][2] < -1
     together = binary.what_if(TEXT, {"soup": "menu", "good": "bad"}, together=True)
     assert together["text"][1] == "Café: the menu was not bad, not at all"
-    assert len(binary.what_if(TEXT, binary.explain([TEXT]).reasons(2))) == 3
+    mixed = "Really awful soup. A true delight."
+    assert len(binary.what_if(mixed, binary.explain([mixed]).reasons(2))) == 3
     assert binary.what_if("cold,soup", ",")["text"][1] == "cold soup"
 
 

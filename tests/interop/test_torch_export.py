@@ -60,6 +60,12 @@ def test_the_module_gives_the_same_scores(classifier, texts, hanging):
     assert_allclose(scores, classifier.decision_function(texts), **FLOAT32)
 
 
+def test_a_counting_term_passes_through_hidden_layers(deep_counting):
+    network, texts = deep_counting.to_torch(), [*UNTIED, "", "wonderfulness, invoicing invoicing"]
+    scores = network(*network.encode(texts)).detach()
+    assert_allclose(scores, deep_counting.decision_function(texts), **FLOAT32)
+
+
 def test_exporting_draws_no_random_numbers(binary):
     state = torch.get_rng_state()
     binary.to_torch()
@@ -78,7 +84,10 @@ def test_without_pytorch_the_error_gives_the_install_command():
 
 
 def test_training_gradients_equal_autograd(classifier):
-    model, texts = classifier.model_, [*UNTIED, ""]
+    model, texts = classifier.model_.without_counts(), [*UNTIED, ""]
+    (weights, biases), *others = model.head.layers
+    model = replace(model, head=NetworkHead((Layer(weights[:, :36], biases), *others)))
+    classifier = TextClassifier.from_model(model)
     bank, documents = model.bank, np.arange(len(texts))
     examples = Examples(documents % len(classifier.classes_), 0.5 + documents / 2)
     corpus = model.encoder.corpus(Texts.of(texts), 1)
@@ -115,7 +124,9 @@ def test_training_gradients_equal_autograd(classifier):
 
 def test_sensitivity_is_the_squared_gradient(classifier):
     _, score, embeddings, lengths = explained_score(classifier)
-    squares = torch.autograd.grad(score(embeddings).sum(), embeddings)[0] ** 2
+    gradient = torch.autograd.grad(score(embeddings).sum(), embeddings)[0]
+    counted = (gradient * embeddings.detach())[..., 20:].sum(2, keepdim=True)
+    squares = torch.cat([gradient[..., :20] ** 2, counted**2 / 20], dim=2)
     words = relevances(classifier, "sensitivity")
     assert_allclose(words, by_word(squares.sum(2), lengths), **FLOAT32)
     totals = np.bincount(np.repeat(np.arange(len(UNTIED)), lengths), words)
@@ -131,7 +142,7 @@ def test_word_shares_are_captums_gradient_times_input_plus_the_bias_shares(class
     for i, length in enumerate(lengths.tolist()):
         filters = iter(weights[i])
         for layer in network.convolutions:
-            ends = layer(embeddings[i, :length].T).argmax(1) + 1
+            ends = layer(embeddings[i, :length, :20].T).argmax(1) + 1
             for end, bias in zip(ends.tolist(), layer.bias.tolist(), strict=True):
                 window = expected[i, max(end - layer.kernel_size[0], 0) : min(end, length)]
                 window += next(filters) * bias / len(window)

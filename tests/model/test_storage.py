@@ -28,7 +28,7 @@ def description_of(path):
 
 def test_the_file_is_safetensors_and_says_how_it_was_made(path):
     description = description_of(path)
-    assert (description["format"], description["tokeniser"]) == (2, 1)
+    assert (description["format"], description["tokeniser"]) == (3, 1)
     record = description["record"]
     assert (record["seed"], record["vectors"], record["documents"]) == (0, None, 600)
     assert record["parameters"].items() >= SMALL.items() - {("n_jobs", 1)}
@@ -74,7 +74,7 @@ def test_a_damaged_file_is_refused(path, damage):
     ("change", "cause"),
     [
         ({"layout": Layout((1, 2, 4), (12, 12, 12))}, r"filters.weights is \('F32"),
-        ({"vectors": np.zeros((3, 20), np.float32)}, r"words.offsets is \('I64"),
+        ({"vectors": np.zeros((3, 20), np.float32)}, "typo_words must be"),
         ({"biases": np.full(36, np.nan, np.float32)}, "not finite"),
     ],
 )

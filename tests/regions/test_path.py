@@ -33,7 +33,9 @@ def test_l1_removes_units_and_regions_and_keeps_the_accuracy(side):
 
 def test_penalties_shrink_a_linear_head():
     def weights(**penalty):
-        fitted = TextClassifier(**SMALL, **penalty, validation_fraction=0).fit(*reviews(600))
+        fitted = TextClassifier(**SMALL, **penalty, counts=False, validation_fraction=0).fit(
+            *reviews(600)
+        )
         return fitted.model_.head.layers[0].weights
 
     assert np.square(weights(head_l2=0.1)).sum() < np.square(weights()).sum() / 2

@@ -55,7 +55,7 @@ def test_weights_are_the_largest_regions_for_the_target(classifier):
     sign = -1 if len(classifier.classes_) == 2 else 1
     for i, region in enumerate(regions.ids[:2]):
         shown = np.concatenate([axes.get_lines()[i].get_ydata() for axes in grid])
-        assert shown.tolist() == (sign * regions.linear(region)[0][0]).tolist()
+        assert shown.tolist() == (sign * regions.linear(region)[0][0, :36]).tolist()
 
 
 def test_histograms_count_each_regions_probabilities(classifier):

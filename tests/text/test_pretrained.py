@@ -239,7 +239,7 @@ def test_vectors_are_reduced_but_never_widened(folder, dimension, expected):
 
 
 def test_an_unseen_synonym_scores_like_its_twin(folder):
-    classifier = fitted(folder, freeze_vectors=True)
+    classifier = fitted(folder, freeze_vectors=True, counts=False)
     seen, unseen, unknown = classifier.decision_function(["wonderful", "splendid", "zzz"])
     assert unseen == pytest.approx(seen, abs=100 * FLOAT32_TOLERANCE)
     assert unseen > unknown

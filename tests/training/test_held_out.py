@@ -57,7 +57,7 @@ def test_the_figure_follows_the_class_weights():
         return [f"{t} cue" if c else t for t, c in zip(texts, cued, strict=True)], labels
 
     for class_weight, expected in (None, 0.95), ("balanced", 0.81):
-        classifier = TextClassifier(**SMALL | {"epochs": 4}, class_weight=class_weight).fit(
+        classifier = TextClassifier(**SMALL | {"epochs": 12}, class_weight=class_weight).fit(
             *skewed(4_000, 0)
         )
         truth = classifier.score(*skewed(4_000, 1))

@@ -23,12 +23,11 @@ from glassgram.training.trainer import Run, Trainer
     ("documents", "tokens", "outputs", "pretrained", "steps", "adversarial", "filter_rate"),
     [
         (100, 5_000, 1, True, 100, False, 4e-4),
-        (1_000, 50_000, 1, True, 300, False, 4e-4),
-        (1_499, 50_000, 77, True, 400, False, 4e-4),
-        (6_400, 100_000, 15, True, 800, False, 1e-3),
-        (6_400, 100_000, 14, True, 800, True, 1.3e-4),
+        (750, 50_000, 77, True, 225, False, 4e-4),
+        (6_400, 100_000, 24, True, 800, False, 1e-3),
+        (6_400, 100_000, 7, True, 800, True, 4e-4 / 3),
         (6_400, 100_000, 1, False, 700, True, 4e-4),
-        (64_000, 1_500_000, 1, True, 4_000, False, 4e-4),
+        (64_000, 2_200_000, 1, True, 4_000, False, 4e-4),
         (640_000, 10**8, 1, True, 25_000, False, 4e-4),
         (6_400_000, 10**9, 1, True, 100_000, False, 4e-4),
     ],
@@ -40,6 +39,20 @@ def test_sizes_choose_the_recipe(
     assert recipe.steps(documents, None) == steps
     assert (recipe.adversarial_epsilon > 0, recipe.filter_rate) == (adversarial, filter_rate)
     assert recipe.steps(documents, 2) == 2 * math.ceil(documents / 64)
+
+
+def test_a_class_or_a_twentieth_more_data_changes_no_setting_by_much():
+    def settings(documents, length, outputs):
+        recipe = RECIPE.adapt(round(documents), round(documents * length), outputs, True)
+        rates = recipe.filter_rate, recipe.word_rate, 1 + recipe.adversarial_epsilon
+        return np.log([*rates, recipe.topic_deviation, recipe.steps(round(documents), None)])
+
+    for length in 10, 300:
+        grid = np.array(
+            [[settings(n, length, k) for k in range(3, 40)] for n in 50 * 1.05 ** np.arange(150)]
+        )
+        assert np.abs(np.diff(grid, axis=0)).max() < np.log(1.15)
+        assert np.abs(np.diff(grid, axis=1)).max() < np.log(1.25)
 
 
 def test_small_networks_and_short_runs_take_larger_steps():

@@ -21,6 +21,7 @@ from glassgram.cli.predict import predict
 from glassgram.cli.regions import regions
 from glassgram.cli.report import report
 from glassgram.cli.route import route
+from glassgram.cli.suggest import suggest
 from glassgram.cli.train import train
 from glassgram.cli.without import without
 from glassgram.errors import GlassgramError, TrainingRowsWarning
@@ -61,7 +62,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for command in (demo, train, predict, explain, codes, report, regions, route, without):
+for command in (demo, train, suggest, predict, explain, codes, report, regions, route, without):
     app.command()(_wrap(command))
 
 

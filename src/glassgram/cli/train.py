@@ -33,6 +33,16 @@ def train(
         Path | None,
         Option(metavar="FILE.html", help="Set aside a fifth of the rows, and report on them."),
     ] = None,
+    unlabelled: Annotated[
+        Path | None, Option(metavar="DATA", help="More texts, for a teacher to label.")
+    ] = None,
+    teacher: Annotated[
+        str | None,
+        Option(
+            metavar="MODEL",
+            help=f"A sentence-transformers model or its folder. [default: {DEFAULT_VECTORS}]",
+        ),
+    ] = None,
     n_filters: Annotated[int | None, Option(help="Filters of each width.")] = None,
     widths: Annotated[str | None, Option(help="Filter widths, as in 1,2,3.")] = None,
     hidden: Annotated[
@@ -45,6 +55,10 @@ def train(
     freeze_vectors: Annotated[
         bool, Option("--freeze-vectors", help="Keep the word vectors as they start.")
     ] = False,
+    counts: Annotated[
+        bool | None, Option(help="Count words, pairs and 4-grams too. [default: if it helps]")
+    ] = None,
+    correct_typos: Annotated[bool, Option(help="Read a typo as the nearest known word.")] = True,
     head_l1: Annotated[float | None, Option(help="L1 penalty on the head's weights.")] = None,
     head_l2: Annotated[float | None, Option(help="L2 penalty on the head's weights.")] = None,
     activation_l1: Annotated[float | None, Option(help="L1 penalty on contributions.")] = None,
@@ -73,18 +87,24 @@ def train(
     from glassgram.files.writing import check_output
     from glassgram.training.validation import measure
 
-    check_output(out, data)
+    check_output(out, data, unlabelled)
+    if teacher and not unlabelled:
+        raise GlassgramError("--teacher needs texts to label. Name a file with --unlabelled.")
     if report:
-        check_report_file("--report", report, ".html", data)
+        check_report_file("--report", report, ".html", data, unlabelled)
         if report.resolve() == out.resolve():
             raise GlassgramError("--out and --report name the same file. Name one for each.")
     rows = source.read(data, None, label_separator)
     check_trainable(rows)
     rows = restore_types(rows)
-    classifier = _classifier(options)
+    classifier, more = _classifier(options), None
+    if unlabelled:
+        table, text_at = source.open(unlabelled, None)
+        more = table.texts(text_at)
     if report:
         rows, unseen = _set_aside(rows, random_state, source.threads)
-    classifier.fit(rows.texts, rows.labels)
+        more = more and _without_copies(more, unseen.texts, source.threads)
+    classifier.fit(rows.texts, rows.labels, unlabelled=more, teacher=teacher)
     model = classifier.model_.with_metadata(
         columns=rows.columns, label_separator=label_separator or None
     )
@@ -92,6 +112,9 @@ def train(
     classifier.save(out)
     kinds = "with {:,} labels" if model.task.multilabel else "in {:,} classes"
     show(f"Trained on {len(rows.texts):,} documents {kinds.format(len(classifier.classes_))}.")
+    if more is not None:
+        added = (model.metadata.documents or 0) - len(rows.texts)
+        show(f"It also learned from {added:,} texts that the teacher labelled.")
     metrics = model.metadata.held_out
     if report:  # These rows measure the saved model itself, and give the report's figure.
         labels = model.task.encode(unseen.labels, len(unseen.labels))
@@ -143,6 +166,16 @@ def _set_aside(
             f"Their copies and near-copies ({copies:,}) are in neither the training nor the report."
         )
     return kept, aside
+
+
+def _without_copies(texts: "Texts", others: "Texts", threads: int) -> "Texts":
+    import numpy as np
+
+    from glassgram.data.texts import Texts
+    from glassgram.text.copies import copy_groups
+
+    own, taken = np.split(copy_groups(Texts.of([*texts, *others]), threads), [len(texts)])
+    return texts.take(np.flatnonzero(~np.isin(own, taken)))
 
 
 def _show_path(model: "Model") -> None:

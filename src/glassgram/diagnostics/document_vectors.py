@@ -92,13 +92,13 @@ def _relevant_sums(
 
 def _weighted_sums(vectors: np.ndarray, corpus: Corpus, weights: np.ndarray) -> np.ndarray:
     shape = len(corpus.offsets) - 1, len(vectors)
-    return np.asarray(csr_array((weights.astype(np.float32), *corpus), shape) @ vectors)
+    return np.asarray(csr_array((weights.astype(np.float32), *corpus[:2]), shape) @ vectors)
 
 
 def _idf(corpus: Corpus) -> np.ndarray:
     """Each token's 1 + ln((1 + documents) / (1 + documents that have its word))."""
     shape = len(corpus.offsets) - 1, corpus.rows.max(initial=0) + 1
-    uses = csr_array((np.ones(len(corpus.rows)), *corpus), shape, copy=True)
+    uses = csr_array((np.ones(len(corpus.rows)), *corpus[:2]), shape, copy=True)
     uses.sum_duplicates()
     return np.asarray(1 + np.log((1 + shape[0]) / (1 + np.bincount(uses.indices)[corpus.rows])))
 

@@ -1,8 +1,8 @@
 """Faithfulness of attributions: whether they add up, and deletion tests.
 
 The curves are those of Arras et al. 2016; comprehensiveness and sufficiency are from DeYoung et al.
-2020. A word is deleted by zeroing its vector in place, so its neighbours do not meet. Functions
-that take `relevance` judge any source of it: one value for each token of `corpus`.
+2020. A word is deleted in place, by zeroing its vector and not counting it, so its neighbours do
+not meet. Functions that take `relevance` judge any source of it: one value a token of `corpus`.
 """
 
 from collections.abc import Sequence
@@ -164,8 +164,10 @@ def rescore(
         # One document's versions are scored in a row, while its words are in the CPU's cache.
         tokens = slice(*corpus.offsets[document : document + 2])
         ranks = np.argsort(np.argsort(-relevance[tokens], kind="stable"))
-        rows = corpus.rows[tokens] * ((ranks < counts[document, :, None]) == keep)
-        scores = model.score_corpus(Corpus(rows.ravel(), np.arange(len(rows) + 1) * len(ranks)))
+        kept = (ranks < counts[document, :, None]) == keep
+        copies = np.tile(np.arange(tokens.start, tokens.stop), len(kept))
+        versions = corpus.select(copies, np.arange(len(kept) + 1) * len(ranks))
+        scores = model.score_corpus(versions.mask(kept.ravel()))
         out.predicted[document] = model.task.top(scores)
         out.probability[document] = model.task.probabilities(scores)[:, targets[document]]
 

@@ -49,13 +49,13 @@ class FilterProfiles:
 
 
 def filter_importance(model: Model, activations: np.ndarray) -> np.ndarray:
-    """Each filter's mean |w·θ| over documents × filters, w being for each document's top class."""
+    """Each filter's mean |w·θ| over these documents, w being for each one's top class."""
     total = np.zeros(activations.shape[1])
     for first in range(0, len(activations), _BLOCK_DOCUMENTS):
         block = activations[first : first + _BLOCK_DOCUMENTS]
         direction = model.task.direction(model.task.top(model.score_activations(block)))
         total += np.abs(model.linearise(block, direction).weights * block).sum(axis=0)
-    return total / max(len(activations), 1)
+    return total[: len(model.filter_widths)] / max(len(activations), 1)
 
 
 def filter_profiles(
@@ -69,12 +69,17 @@ def filter_profiles(
         theta = forward.activations
         total = filter_importance(model, theta) * len(theta)
         strongest = _strongest(forward, n_phrases)
-        return total, (theta > 0).sum(axis=0), theta[sampled[forward.block]], strongest
+        return (
+            total,
+            (forward.theta > 0).sum(axis=0),
+            theta[sampled[forward.block]],
+            strongest,
+        )
 
     totals, active, samples, found = zip(*model.map(texts, summarise, threads), strict=True)
     importance, sample = np.sum(totals, axis=0) / len(texts), np.concatenate(samples)
     phrases = _phrases(model, texts, pd.concat(found), n_phrases)
-    weights = _mean_weights(model, sample)
+    weights = _mean_weights(model, sample)[:, : len(importance)]
     codes, filters = weights.argmax(axis=0), np.arange(len(importance))
     columns = {
         "filter": filters,
@@ -85,7 +90,7 @@ def filter_profiles(
         "active_share": np.sum(active, axis=0) / len(texts),
         "threshold": _thresholds(model, sample, codes, purity),
         "dead": importance == 0,
-        "duplicate_of": _duplicates(sample, importance),
+        "duplicate_of": _duplicates(sample[:, filters], importance),
         "top_phrases": _join_top_phrases(phrases, len(filters)),
     }
     return FilterProfiles(pd.DataFrame(columns), phrases)
@@ -100,7 +105,7 @@ def correlations(first: np.ndarray, second: np.ndarray) -> np.ndarray:
 def _window_keys(forward: ForwardPass) -> np.ndarray:
     """documents × filters: a hash of the winning window's tokens, slot by slot."""
     token_keys = np.append(forward.tokens.keys, np.uint64(0))
-    keys = np.zeros(forward.activations.shape, np.uint64)
+    keys = np.zeros(forward.theta.shape, np.uint64)
     for positions in forward.slot_positions():
         keys = keys * _MIX + token_keys[positions]
     return keys
@@ -112,7 +117,7 @@ def _strongest(forward: ForwardPass, most: int) -> pd.DataFrame:
     A window always has the same activation, so one that is among the strongest overall is so in
     every block that holds it, and adding up the blocks gives its exact count.
     """
-    keys, theta = _window_keys(forward).T, forward.activations.T
+    keys, theta = _window_keys(forward).T, forward.theta.T
     documents = np.lexsort((keys, -theta))
     keys, theta = (np.take_along_axis(values, documents, 1) for values in (keys, theta))
     new = np.ones(keys.shape, bool)
@@ -152,7 +157,7 @@ def _join_top_phrases(phrases: pd.DataFrame, n_filters: int) -> list[str]:
 
 
 def _mean_weights(model: Model, sample: np.ndarray) -> np.ndarray:
-    """classes × filters."""
+    """classes × activations."""
     n_classes = len(model.task.classes)
     theta = np.random.default_rng(0).permutation(sample)[: _SAMPLE_WEIGHTS // n_classes]
     directions = (model.task.direction(np.full(len(theta), code)) for code in range(n_classes))
@@ -162,7 +167,7 @@ def _mean_weights(model: Model, sample: np.ndarray) -> np.ndarray:
 def _thresholds(model: Model, sample: np.ndarray, codes: np.ndarray, purity: float) -> np.ndarray:
     predicted = model.task.top(model.score_activations(sample))
     thresholds = np.full(len(codes), np.nan)
-    for j, theta in enumerate(sample.T):
+    for j, theta in enumerate(sample.T[: len(codes)]):
         levels, level = np.unique(-theta, return_inverse=True)
         shares = np.bincount(level, predicted == codes[j]).cumsum() / np.bincount(level).cumsum()
         pure = levels[(shares >= purity) & (levels < 0)]

@@ -36,7 +36,8 @@ def phrase_grid(
     theta = model.activations(regions.texts.take(documents), 1)
     weights = model.linearise(theta[:1], task.direction(code)).weights[0]
     merit = weights if order == "weight" else weights * theta.mean(axis=0)
-    weighted = {f"filter {j}": j for j in np.argsort(-merit, kind="stable")[:n_filters]}
+    ranked = np.argsort(-merit[: len(model.filter_widths)], kind="stable")
+    weighted = {f"filter {j}": j for j in ranked[:n_filters]}
     columns = {
         "document": documents,
         "label": None if regions.labels is None else task.decode(regions.labels[documents]),

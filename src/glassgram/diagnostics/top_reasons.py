@@ -17,9 +17,9 @@ from glassgram.text.printable import one_line
 from glassgram.text.segmentation import Parse
 
 TOP_REASONS_SAMPLE = 20_000  # Predictions that are enough to explain.
-_REASONS_A_DOCUMENT = 3
+_REASONS_A_DOCUMENT = 6
 _WORD_BONUS = 0.5  # For a second word: "credit report" says more than "credit".
-_REPEAT_DISCOUNT = 0.5  # On a document's other reasons, once one of them is in a group.
+_REPEAT_DISCOUNT = 0.25  # On a document's other reasons, once one of them is in a group.
 
 
 class ReasonGroup(NamedTuple):

@@ -88,6 +88,10 @@ class Explanation:
     def words(self) -> "pd.DataFrame":
         return self._one.words
 
+    @property
+    def corrections(self) -> "pd.DataFrame":
+        return self._one.corrections
+
     def reasons(self, k: int = 5, side: str = "both") -> "pd.DataFrame":
         return self._one.reasons(k, side)
 
@@ -111,8 +115,10 @@ class Explanation:
     def __getstate__(self) -> dict[str, Any]:
         """A pickle holds the one result that needs the model, and not the model."""
         absent: Any = None
+        rows = self._one.word_columns.read_as
+        spellings = {row: self._one.spellings[row] for row in rows[rows > 0].tolist()}
         return vars(self) | {
-            "_one": replace(self._one, model=absent),
+            "_one": replace(self._one, model=absent, spellings=spellings),
             "_by_dimension": self._split_by_dimension(),
         }
 

@@ -143,7 +143,12 @@ def _in_sentence(text: str, start: int, end: int, value: float) -> Reason:
 
 def _notes(one: Attributions) -> list[str]:
     n_tokens, unknown = len(one.word_columns.values), one.unknown_share.item()
+    found, spellings = one.typos()
+    typos = list(
+        dict.fromkeys(f"“{a}” as “{b}”" for a, b in zip(found.text, spellings, strict=True))
+    )
     notes = {
+        printable(f"Read {', '.join(typos)}."): bool(typos),
         "There are no words, so the score is the baseline.": not n_tokens,
         f"Only the first {n_tokens:,} tokens were read (max_tokens).": one.truncated.item(),
         f"{unknown:.0%} of the tokens are unknown to the model.": unknown >= 0.3,

@@ -1,6 +1,7 @@
 """Attributions as plain records, for JSON."""
 
 import math
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from typing import Any
@@ -38,11 +39,16 @@ def json_records(
         "phrases": _by_document(explanations, explanations.phrase_columns),
         "words": _by_document(explanations, explanations.word_columns.spans()),
     }
+    found, spellings = explanations.typos()
+    corrections = defaultdict(list)
+    for (document, start, end, text, _), word in zip(found.rows(), spellings, strict=True):
+        corrections[document].append({"start": start, "end": end, "text": text, "read_as": word})
     for i, text in enumerate(explanations.texts):
         record = {"document": documents[i], "text": text, "method": explanations.method}
         record |= {name: column[i] for name, column in facts.items()}
         if math.isnan(facts["baseline"][i]):
             record["baseline"] = None
+        record["corrections"] = corrections[i]
         yield record | {name: next(rows) for name, rows in spans.items()}
 
 

@@ -44,6 +44,7 @@ class Attributions:
     truncated: np.ndarray  # Whether `max_tokens` cut the document short.
     word_columns: Words
     phrase_columns: Spans
+    spellings: dict[int, str]  # By row, of the words that typos were read as.
     threads: int = 1
     first: int = 0  # After slicing, the first document's position in the input.
 
@@ -56,6 +57,17 @@ class Attributions:
     def words(self) -> "pd.DataFrame":
         """Every token, in reading order, with its share of the phrases that hold it."""
         return self.locate(self.word_columns.spans()).frame()
+
+    @functools.cached_property
+    def corrections(self) -> "pd.DataFrame":
+        """The rows of `words` that were taken for typos, and the word that each was `read_as`."""
+        found, spellings = self.typos()
+        return found.frame().assign(read_as=np.array(spellings, object))
+
+    def typos(self) -> tuple[SpanTable, list[str]]:
+        words = self.word_columns
+        at = np.flatnonzero(words.read_as)
+        return self.locate(words.spans(at)), [self.spellings[r] for r in words.read_as[at].tolist()]
 
     def reasons(self, k: int = 5, side: str = "both") -> "pd.DataFrame":
         """Each document's weightiest clauses or phrases, at most `k`, strongest first. They never
@@ -128,6 +140,8 @@ def explain(
     decisions, targets, score, probability, unknown, truncated, baseline, unplaced = map(
         np.concatenate, columns
     )
+    all_words, vocabulary = concatenate(words), model.encoder.vocabulary
+    corrected = set(all_words.read_as[all_words.read_as > 0].tolist())
     return Attributions(
         model=model,
         task=task,
@@ -142,8 +156,9 @@ def explain(
         unplaced=unplaced,
         unknown_share=unknown,
         truncated=truncated,
-        word_columns=concatenate(words),
+        word_columns=all_words,
         phrase_columns=concatenate(phrases),
+        spellings={row: vocabulary.words[row - 1] for row in corrected},
         threads=threads,
     )
 

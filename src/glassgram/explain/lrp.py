@@ -21,12 +21,11 @@ EPSILON = 0.01
 def lrp_rule(forward: ForwardPass, direction: np.ndarray) -> Rule:
     theta, biases = forward.activations, forward.biases
     relevance = _at_activations(forward.model.head, theta, direction)
-    active = theta > 0
-    scale = relevance * active / (theta + np.float64(EPSILON))
-    widths, real = forward.model.filter_widths, forward.window_lengths()
-    a_slot = scale * ((biases + np.float64(EPSILON)) / widths)
-    unplaced = np.where(active, a_slot * (widths - real), relevance).sum(axis=1)
-    return Rule(scale, a_slot * real, np.zeros(len(theta)), unplaced)
+    active, stabiliser = forward.active(), _stabiliser(theta)
+    scale = relevance * active / (theta + stabiliser)
+    constant, filled = scale * (biases + stabiliser), forward.filled_shares()
+    unplaced = np.where(active, constant * (1 - filled), relevance).sum(axis=1)
+    return Rule(scale, constant * filled, np.zeros(len(theta)), unplaced)
 
 
 def _at_activations(head: Head, theta: np.ndarray, direction: np.ndarray) -> np.ndarray:

@@ -18,7 +18,7 @@ from glassgram.text.spans import Spans, Words
 _LEAST_SHARE, _LEAST_BARE_SHARE = 0.2, 0.5
 _BARE_TOKENS = 2
 _WEIGHTY_EDGE = 0.5  # Of the rest of its segment.
-_LEAST_KEPT, _LIGHT_TAIL = 7, 0.15  # Tokens; a share of the segment.
+_LEAST_KEPT, _LIGHT_TAIL = 6, 0.25  # Tokens; a share of the segment.
 _LEADING = w.SEPARATOR | w.CONTRAST | w.COORDINATOR | w.ALTERNATIVE
 _ENCLOSING = w.BRACKET | w.QUOTE
 
@@ -139,7 +139,7 @@ def _rests_on_unknown(
     for token in range(np.uint64(low), np.uint64(high)):
         content = w.is_content(kinds[token], bits[token])
         unknown, words = unknown + (content & ~known[token]), words + (content & known[token])
-        weight += values[token] * (content & known[token])
+        weight += values[token] * content
         negated |= bits[token] & w.NEGATION != 0
     if unknown <= words or (negated and words > 0):
         return False

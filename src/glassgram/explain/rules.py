@@ -43,12 +43,10 @@ def attribute(method: str, forward: ForwardPass, direction: np.ndarray) -> Block
         return BlockAttribution(rule.baseline, rule.unplaced, *forward.place(rule))
     # A squared gradient is no sum over filters, so sensitivity's phrases are single words.
     tokens, gradient = forward.input_gradient(direction)
-    values = np.zeros(len(forward.corpus.rows))
-    values[tokens] = np.einsum("ij,ij->i", gradient, gradient)
+    values = _count_sensitivity(forward, direction)
+    values[tokens] += np.einsum("ij,ij->i", gradient, gradient)
     words = forward.words(values)
-    _, firsts, lengths, _ = words.spans()
-    offsets = np.searchsorted(tokens, words.offsets)
-    phrases = Spans(offsets, firsts[tokens], lengths[tokens], values[tokens])
+    phrases = words.spans(np.flatnonzero(values))
     return BlockAttribution(
         np.full(len(direction), np.nan), np.zeros(len(direction)), words, phrases
     )
@@ -59,4 +57,18 @@ def attribute_by_dimension(method: str, forward: ForwardPass, direction: np.ndar
     if method in _RULES:
         return forward.place_by_dimension(_RULES[method](forward, direction))
     tokens, gradient = forward.input_gradient(direction)
-    return ByDimension(tokens, gradient * gradient)
+    counted, dimension = _count_sensitivity(forward, direction), gradient.shape[1]
+    every = np.union1d(tokens, np.flatnonzero(counted))
+    values = np.repeat((counted[every, None] / dimension).astype(np.float32), dimension, axis=1)
+    values[np.searchsorted(every, tokens)] += gradient * gradient
+    return ByDimension(every, values)
+
+
+def _count_sensitivity(forward: ForwardPass, direction: np.ndarray) -> np.ndarray:
+    """The counting term reads no vector. A word's part c of it is taken as a product with a vector
+    of D ones, whose squared gradient is c² / D."""
+    weights = forward.model.linearise(forward.activations, direction).weights
+    counted = forward.place_counts(weights, np.zeros_like(weights))
+    if counted is None:
+        return np.zeros(len(forward.corpus.rows))
+    return np.asarray(counted.by_word() ** 2 / forward.model.word_vectors.shape[1])

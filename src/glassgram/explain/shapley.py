@@ -1,7 +1,7 @@
 """Shapley values of the filters (after Zhao et al. 2020).
 
-The players are the filters and the game is the head. A filter that is absent stands at its mean θ
-over the training documents.
+The players are the activations and the game is the head. One that is absent stands at its mean over
+the training documents.
 """
 
 import functools
@@ -30,7 +30,7 @@ def shapley_rule(forward: ForwardPass, direction: np.ndarray) -> Rule:
             values[i] = sample_shapley_values(head, theta[i], mean, direction[i])
     constant = values - weights * theta + weights * forward.biases
     baseline = dense(direction, head.scores(mean[None]))[:, 0]
-    return Rule(weights, constant, baseline, (values * (theta == 0)).sum(axis=1))
+    return Rule(weights, constant, baseline, (values * ~forward.active()).sum(axis=1))
 
 
 def sample_shapley_values(

@@ -84,4 +84,4 @@ def match_entries(
     ]
     # An entry may have spaces around its one token.
     spellings = Texts.of(spelling(word.strip()) for word in kept)
-    return Vocabulary(spellings, np.array(list(groups), np.uint64)), [rows[word] for word in kept]
+    return Vocabulary(np.array(list(groups), np.uint64), spellings), [rows[word] for word in kept]

@@ -103,7 +103,7 @@ def from_torch(
 def _with_unknown(encoder: Encoder, name: str) -> Encoder:
     """One more word, for unknown tokens. Its key is arbitrary, since none looks it up by key."""
     known = encoder.vocabulary
-    words = Vocabulary(Texts.of([*known.words, name]), np.append(known.keys, np.uint64(0)))
+    words = Vocabulary(np.append(known.keys, np.uint64(0)), Texts.of([*known.words, name]))
     return replace(encoder, vocabulary=words, unknown_row=len(words))
 
 

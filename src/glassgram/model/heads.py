@@ -102,6 +102,20 @@ class NetworkHead:
         last = Layer(np.reshape(scale, (-1, 1)) * weights, scale * biases + shift)
         return NetworkHead((*self.layers[:-1], last))
 
+    def with_added_inputs(self, weight: float) -> "NetworkHead":
+        """The head with one more input for each output, which adds `weight` × itself to it. In a
+        hidden layer it takes two units, one for each sign."""
+        layers, carried = [], np.eye(self.n_outputs)
+        signs = np.vstack([carried, -carried])
+        for weights, biases in self.layers[:-1]:
+            units = signs @ carried
+            left = np.pad(weights, ((0, len(units)), (0, 0)))
+            right = np.pad(units, ((len(weights), 0), (0, 0)))
+            layers.append(Layer(np.hstack([left, right]), np.pad(biases, (0, len(units)))))
+            carried = signs.T
+        weights, biases = self.layers[-1]
+        return NetworkHead((*layers, Layer(np.hstack([weights, weight * carried]), biases)))
+
     def centre(self, task: Task) -> "NetworkHead":
         """The head whose logits, if they compete, add up to 0."""
         last = Layer(*(task.centre(values, 0) for values in self.layers[-1]))

@@ -7,7 +7,7 @@ from glassgram.errors import check_count
 from glassgram.text.patterns import PATTERN_PREFIX
 from glassgram.text.tokeniser import long_numbers, spelling
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 
 
 def _keep_rules_for_ignoring(description: dict[str, Any]) -> dict[str, Any]:
@@ -23,7 +23,10 @@ def _keep_rules_for_ignoring(description: dict[str, Any]) -> dict[str, Any]:
 
 
 # Entry n turns the description of a format n file into that of format n + 1.
-MIGRATIONS: dict[int, Callable[[dict[str, Any]], dict[str, Any]]] = {1: _keep_rules_for_ignoring}
+MIGRATIONS: dict[int, Callable[[dict[str, Any]], dict[str, Any]]] = {
+    1: _keep_rules_for_ignoring,
+    2: dict,  # Format 3 only adds parts that a model may lack.
+}
 
 
 def migrate(description: dict[str, Any]) -> dict[str, Any]:

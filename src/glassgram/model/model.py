@@ -9,6 +9,8 @@ import numpy as np
 
 from glassgram.data.texts import Texts
 from glassgram.model.features.backward import ByDimension, input_gradient
+from glassgram.model.features.count_features import Uses
+from glassgram.model.features.counts import CountingTerm, Placed
 from glassgram.model.features.filters import FilterBank, Pooled
 from glassgram.model.features.leave_one_out import leave_one_out
 from glassgram.model.features.placement import Rule, scatter, scatter_by_dimension, slot_positions
@@ -39,6 +41,7 @@ class Model:
     mean_activations: np.ndarray  # Over the training documents.
     metadata: Metadata = field(default_factory=Metadata)
     fingerprints: np.ndarray | None = None  # Of the training documents, sorted. None if unknown.
+    counts: CountingTerm | None = None
     # Of the file that it was loaded from. A changed copy has none.
     file_sha256: str | None = field(default=None, init=False)
 
@@ -50,6 +53,11 @@ class Model:
     @property
     def filter_widths(self) -> np.ndarray:
         return self.bank.layout.places[:, 0]
+
+    @property
+    def n_counted(self) -> int:
+        """How many activations come after the filters'."""
+        return 0 if self.counts is None else self.counts.weights.shape[1]
 
     @property
     def word_vectors(self) -> np.ndarray:
@@ -72,13 +80,23 @@ class Model:
 
         def run(block: slice) -> Result:
             tokens, corpus = self.encoder.encode(texts.part(block))
-            return use(ForwardPass(self, block, tokens, corpus, self.bank.pool(corpus)))
+            return use(ForwardPass(self, block, tokens, corpus, *self.featurise(corpus)))
 
         return in_parallel(run, texts.blocks(), threads)
 
+    def featurise(
+        self, corpus: Corpus
+    ) -> tuple[Pooled, tuple[Uses, np.ndarray] | None, np.ndarray]:
+        """The filters' results, the counting term's, and all activations."""
+        pooled = self.bank.pool(corpus)
+        if self.counts is None:
+            return pooled, None, pooled.activations
+        uses = self.counts.uses(corpus)
+        return pooled, uses, np.concatenate([pooled.activations, self.counts.sums(*uses)], axis=1)
+
     def activations(self, texts: Texts, threads: int) -> np.ndarray:
-        """θ: documents × filters."""
-        out = np.empty((len(texts), self.bank.layout.n_filters), np.float32)
+        """For each document, the filters' θ and then the counting term's sums."""
+        out = np.empty((len(texts), self.bank.layout.n_filters + self.n_counted), np.float32)
         self.map(texts, lambda forward: np.copyto(out[forward.block], forward.activations), threads)
         return out
 
@@ -90,7 +108,7 @@ class Model:
         return self.task.decide(self.scores(texts, threads))
 
     def score_corpus(self, corpus: Corpus) -> np.ndarray:
-        return self.score_activations(self.bank.pool(corpus).activations)
+        return self.score_activations(self.featurise(corpus)[-1])
 
     def score_activations(self, activations: np.ndarray) -> np.ndarray:
         return self.head.scores(activations)
@@ -121,6 +139,10 @@ class Model:
         known = self.fingerprints
         return None if known is None else np.isin(fingerprints(texts, threads), known)
 
+    def without_counts(self) -> "Model":
+        """Its head must then be replaced by one for the filters alone."""
+        return replace(self, encoder=replace(self.encoder, subwords=None), counts=None)
+
     def with_metadata(self, **changes: Any) -> "Model":
         return replace(self, metadata=msgspec.structs.replace(self.metadata, **changes))
 
@@ -144,53 +166,84 @@ class ForwardPass(NamedTuple):
     tokens: Tokens
     corpus: Corpus
     pooled: Pooled
+    uses: tuple[Uses, np.ndarray] | None
+    activations: np.ndarray
 
     @property
-    def activations(self) -> np.ndarray:
+    def theta(self) -> np.ndarray:
+        """The filters' activations alone."""
         return self.pooled.activations
 
     @property
     def biases(self) -> np.ndarray:
         """The part of each activation that is no token's own."""
-        return self.model.bank.biases
+        return np.append(self.model.bank.biases, np.zeros(self.model.n_counted, np.float32))
+
+    def active(self) -> np.ndarray:
+        """documents × activations: whether each has tokens that its relevance can go to."""
+        filled = np.diff(self.corpus.offsets)[:, None] > 0
+        return np.hstack([self.theta > 0, filled.repeat(self.model.n_counted, 1)])
 
     def scores(self) -> np.ndarray:
         return self.model.score_activations(self.activations)
 
     def unknown_share(self, punctuation: bool = True) -> np.ndarray:
         """Each document's share of tokens that the vocabulary lacks; 0 if it has no tokens."""
-        rows, offsets = self.corpus
+        rows, offsets, _ = self.corpus
         counted = punctuation | (self.tokens.kinds < PUNCTUATION)
         unknown = sums_by_document(counted & (rows == self.model.encoder.unknown_row), offsets)
         return unknown / np.maximum(sums_by_document(counted, offsets), 1)
 
     def mask(self, kept: np.ndarray) -> "ForwardPass":
-        """The pass in which all other tokens have zero vectors."""
-        corpus = self.corpus._replace(rows=self.corpus.rows * kept)
-        return self._replace(corpus=corpus, pooled=self.model.bank.pool(corpus))
+        """The pass in which all other tokens have zero vectors and are not counted."""
+        corpus = self.corpus.mask(kept)
+        return ForwardPass(
+            self.model, self.block, self.tokens, corpus, *self.model.featurise(corpus)
+        )
 
     def words(self, values: np.ndarray) -> Words:
         """The columns are copied, so that the tokeniser's spare room around them is freed."""
-        tokens, known = self.tokens, self.corpus.rows != self.model.encoder.unknown_row
-        return Words(tokens.offsets, tokens.starts.copy(), tokens.ends.copy(), known, values)
+        tokens, rows, encoder = self.tokens, self.corpus.rows, self.model.encoder
+        known = rows != encoder.unknown_row
+        read_as = rows * (encoder.vocabulary.keys[rows - 1] != tokens.keys) * known
+        return Words(
+            tokens.offsets, tokens.starts.copy(), tokens.ends.copy(), known, read_as, values
+        )
 
     def place(self, rule: Rule) -> tuple[Words, Spans]:
         """Each token's and each phrase's relevance."""
-        values, phrases = scatter(self.model.bank, self.corpus, self.pooled, rule)
+        counted = self.place_counts(rule.scale, rule.constant)
+        values, phrases = scatter(self.model.bank, self.corpus, self.pooled, rule, counted)
         return self.words(values), phrases
 
     def place_by_dimension(self, rule: Rule) -> ByDimension:
-        return scatter_by_dimension(self.model.bank, self.corpus, self.pooled, rule)
+        counted = self.place_counts(rule.scale, rule.constant)
+        return scatter_by_dimension(self.model.bank, self.corpus, self.pooled, rule, counted)
+
+    def place_counts(self, scale: np.ndarray, constant: np.ndarray) -> Placed | None:
+        """The counting term's part of a `Rule`, if there is such a term."""
+        if self.model.counts is None or self.uses is None:
+            return None
+        own, lengths = slice(-self.model.n_counted, None), np.diff(self.corpus.offsets)
+        placed = self.model.counts.place(*self.uses, scale[:, own], len(self.corpus.rows))
+        if constant[:, own].any():
+            placed.own[:] += np.repeat(
+                constant[:, own].sum(axis=1) / np.maximum(lengths, 1), lengths
+            )
+        return placed
 
     def input_gradient(self, direction: np.ndarray) -> ByDimension:
         """Of `scores · direction`, at each token's vector."""
         weights = self.model.linearise(self.activations, direction).weights
-        return input_gradient(self.model.bank, self.corpus, self.pooled, weights)
+        bank = self.model.bank
+        return input_gradient(bank, self.corpus, self.pooled, weights[:, : len(bank.biases)])
 
-    def window_lengths(self) -> np.ndarray:
-        """documents × filters: how many of each winning window's slots hold a token."""
+    def filled_shares(self) -> np.ndarray:
+        """documents × activations: the share of each winning window's slots that hold a token."""
         starts, lengths = self.pooled.windows, np.diff(self.corpus.offsets)[:, None]
-        return np.minimum(starts + self.model.filter_widths, lengths) - np.maximum(starts, 0)
+        widths = self.model.filter_widths
+        shares = (np.minimum(starts + widths, lengths) - np.maximum(starts, 0)) / widths
+        return np.pad(shares, ((0, 0), (0, self.model.n_counted)), constant_values=1)
 
     def slot_positions(self) -> Iterator[np.ndarray]:
         return slot_positions(self.model.bank.layout, self.corpus, self.pooled)
@@ -208,10 +261,15 @@ class ForwardPass(NamedTuple):
         documents cut later, if a removal can let in a token that `max_tokens` cut off."""
         offsets, scores = self.corpus.offsets, self.scores()
         values = np.empty(offsets[-1])
-        for i, theta in enumerate(leave_one_out(self.model.bank, longer or self.corpus, in_place)):
+        corpus, counts = longer or self.corpus, self.model.counts
+        parts = [leave_one_out(self.model.bank, corpus, in_place)]
+        parts += [] if counts is None else [counts.leave_one_out(corpus, in_place)]
+        for i, without in enumerate(zip(*parts, strict=True)):
             out = values[offsets[i] : offsets[i + 1]]
             for first in range(0, len(out), _ROWS_AT_ONCE):
                 some = slice(first, min(first + _ROWS_AT_ONCE, len(out)))
-                change = scores[i] - self.model.score_activations(theta[some])
+                change = scores[i] - self.model.score_activations(
+                    np.hstack([a[some] for a in without])
+                )
                 out[some] = dense(change, direction[i, None])[:, 0]
         return values

@@ -16,6 +16,13 @@ class MergedSizes(Struct, frozen=True):
     clusters: int
 
 
+class CountedSizes(Struct, frozen=True):
+    words: int
+    padding: int
+    combinations: int
+    subwords: int
+
+
 class Header(Struct, frozen=True, omit_defaults=True):
     format: int
     tokeniser: int
@@ -32,6 +39,8 @@ class Header(Struct, frozen=True, omit_defaults=True):
     merged: MergedSizes | None = None
     fingerprints: int | None = None
     cut_first: bool = False
+    typo_words: int = 0
+    counted: CountedSizes | None = None
 
     @property
     def layout(self) -> Layout:
@@ -51,6 +60,7 @@ def tensor_schema(
     """Every tensor of a file with this header, and with `words` words in `spelled` bytes."""
     n_filters, n_classes = header.layout.n_filters, len(header.classes)
     n_outputs = 1 if n_classes == 2 and not multilabel else n_classes
+    n_inputs = n_filters + (n_outputs if header.counted else 0)
     schema = {
         "words.utf8": Tensor("U8", (spelled,), "encoder.vocabulary.words", "data"),
         "words.offsets": Tensor("I64", (words + 1,), "encoder.vocabulary.words", "offsets"),
@@ -58,13 +68,23 @@ def tensor_schema(
         "words.vectors": Tensor("F32", (words + 1, dimension), "bank", "vectors"),
         "filters.weights": Tensor("F32", (header.layout.n_slots, dimension), "bank", "weights"),
         "filters.biases": Tensor("F32", (n_filters,), "bank", "biases"),
-        "filters.mean": Tensor("F64", (n_filters,), "", "mean_activations"),
+        "filters.mean": Tensor("F64", (n_inputs,), "", "mean_activations"),
     }
+    if sizes := header.counted:
+        features = 1 + sizes.words + sizes.combinations + sizes.subwords
+        schema |= {
+            "counts.roles": Tensor("U8", (sizes.words + 1,), "counts.features", "roles"),
+            "counts.combinations": Tensor(
+                "U64", (sizes.combinations,), "counts.features.combinations", "keys"
+            ),
+            "counts.subwords": Tensor("U64", (sizes.subwords,), "encoder.subwords", "keys"),
+            "counts.weights": Tensor("F32", (features, n_outputs), "counts", "weights"),
+        }
     if header.fingerprints is not None:
         schema["training.fingerprints"] = Tensor("U32", (header.fingerprints,), "", "fingerprints")
     if multilabel:
         schema["labels.thresholds"] = Tensor("F64", (n_classes,), "task", "thresholds")
-    for depth, (inputs, outputs) in enumerate(pairwise([n_filters, *header.hidden, n_outputs])):
+    for depth, (inputs, outputs) in enumerate(pairwise([n_inputs, *header.hidden, n_outputs])):
         for name, shape in ("weights", (outputs, inputs)), ("biases", (outputs,)):
             schema[f"head.{depth}.{name}"] = Tensor("F64", shape, f"network.layers.{depth}", name)
     if header.merged:
@@ -73,8 +93,8 @@ def tensor_schema(
         schema |= {
             "merged.patterns": Tensor("U8", (regions, pattern_bytes), "head.router", "patterns"),
             "merged.clusters": Tensor("I64", (regions,), "head.router", "clusters"),
-            "merged.centres": Tensor("F64", (clusters, n_filters), "head.router", "centres"),
-            "merged.weights": Tensor("F64", (clusters, n_outputs, n_filters), "head", "weights"),
+            "merged.centres": Tensor("F64", (clusters, n_inputs), "head.router", "centres"),
+            "merged.weights": Tensor("F64", (clusters, n_outputs, n_inputs), "head", "weights"),
             "merged.intercepts": Tensor("F64", (clusters, n_outputs), "head", "intercepts"),
         }
     return schema
@@ -95,6 +115,12 @@ def check_tensors(
     header.layout.check_table(words)
     for units in header.hidden:
         check_count("a hidden layer's size", units, most=limits.HIDDEN_UNITS)
+    check_count("typo_words", header.typo_words, least=0, most=words)
+    if sizes := header.counted:
+        check_count("the number of counted words", sizes.words, least=0, most=words)
+        check_count("padding", sizes.padding, most=limits.DOCUMENT_BYTES)
+        for size in sizes.combinations, sizes.subwords:
+            check_count("the number of counted features", size, least=0, most=limits.COUNT_WEIGHTS)
     if header.merged:
         check_count("the number of regions", header.merged.regions)
         check_count("the number of clusters", header.merged.clusters, most=MAX_CLUSTERS)

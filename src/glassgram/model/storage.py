@@ -14,17 +14,21 @@ import safetensors.numpy
 from glassgram import limits
 from glassgram.data.texts import Texts
 from glassgram.errors import GlassgramError, check_count, check_optional_count
+from glassgram.model.features.count_features import FeatureSet
+from glassgram.model.features.counts import CountingTerm
 from glassgram.model.features.filters import FilterBank
 from glassgram.model.heads import Layer, NetworkHead
 from glassgram.model.merged import Head, MergedHead, Router, pattern_keys
 from glassgram.model.metadata import Metadata
 from glassgram.model.migrations import FORMAT_VERSION, migrate
 from glassgram.model.model import Model
-from glassgram.model.schema import Header, MergedSizes, check_tensors, tensor_schema
+from glassgram.model.schema import CountedSizes, Header, MergedSizes, check_tensors, tensor_schema
 from glassgram.model.tasks import make_task
 from glassgram.runtime.atomic import PathLike, atomic_write
 from glassgram.text.encoder import Encoder
 from glassgram.text.ignored import Ignored
+from glassgram.text.key_index import KeyIndex
+from glassgram.text.subwords import Subwords
 from glassgram.text.tokeniser import TOKENISER_VERSION
 from glassgram.text.vocabulary import Vocabulary
 
@@ -99,11 +103,17 @@ def _serialise(model: Model) -> tuple[dict[str, Any], Tensors]:
         if isinstance(head, MergedHead)
         else None
     )
+    counts, subwords, counted = model.counts, encoder.subwords, None
+    if counts is not None and subwords is not None:
+        counted = CountedSizes(
+            subwords.words, counts.padding, len(counts.features.combinations), len(subwords)
+        )
     header = Header(
         FORMAT_VERSION, TOKENISER_VERSION, encoder.max_tokens, layout.widths, layout.counts,
         model.network.hidden, classes.tolist(), classes.dtype.name, model.record,
         encoder.ignored.entries, layout.hanging, encoder.unknown_row, merged,
         None if model.fingerprints is None else len(model.fingerprints), encoder.cut_first,
+        encoder.typo_words, counted,
     )  # fmt: skip
     sizes = len(encoder.vocabulary), len(encoder.vocabulary.words.data), model.bank.vectors.shape[1]
     tensors = {
@@ -144,6 +154,7 @@ def _deserialise(description: dict[str, Any], content: Any) -> Model:
         _head(header, fields),
         make_task(_classes(header), **fields["task"]),
         metadata=Metadata.from_record(header.record),
+        counts=_counts(header, fields),
         **fields[""],
     )
 
@@ -156,16 +167,38 @@ def _encoder(header: Header, fields: Fields) -> Encoder:
     words.decode(0, len(data))
     if (data[offsets[offsets < len(data)]] >> 6 == 0b10).any():
         raise ValueError("words.offsets cut a character in two")
-    vocabulary = Vocabulary(words, **fields["encoder.vocabulary"])
-    if not vocabulary.is_well_hashed():
-        raise ValueError("words.keys are not distinct hashes")
+    vocabulary = Vocabulary(words=words, **fields["encoder.vocabulary"])
+    subwords = None
+    if header.counted:
+        subwords = Subwords(words=header.counted.words, **fields["encoder.subwords"])
+        _check_hashed("counts.subwords", subwords)
+    _check_hashed("words.keys", vocabulary)
     return Encoder(
         vocabulary,
         check_optional_count("max_tokens", header.max_tokens),
         check_count("unknown_row", header.unknown_row, least=0, most=len(vocabulary)),
         Ignored.of(header.ignore),
         header.cut_first,
+        header.typo_words,
+        subwords,
     )
+
+
+def _counts(header: Header, fields: Fields) -> CountingTerm | None:
+    if not header.counted:
+        return None
+    combinations = KeyIndex(**fields["counts.features.combinations"])
+    _check_hashed("counts.combinations", combinations)
+    features = FeatureSet(combinations=combinations, **fields["counts.features"])
+    term = CountingTerm(features, header.counted.padding, **fields["counts"])
+    if term.weights[0].any():
+        raise ValueError("row 0 of counts.weights is not zero")
+    return term
+
+
+def _check_hashed(name: str, index: KeyIndex) -> None:
+    if not index.is_well_hashed():
+        raise ValueError(f"{name} are not distinct hashes")
 
 
 def _classes(header: Header) -> np.ndarray:

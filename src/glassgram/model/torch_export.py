@@ -7,14 +7,46 @@ import numpy as np
 
 from glassgram.data.texts import as_texts
 from glassgram.errors import GlassgramError, needs_extra
+from glassgram.model.features.counts import CountingTerm
 from glassgram.model.features.filters import FilterBank
 from glassgram.model.heads import NetworkHead
 from glassgram.model.model import Model
-from glassgram.text.encoder import Encoder
+from glassgram.text.encoder import Corpus, Encoder
 
 with needs_extra("PyTorch", "torch"):
     import torch
     from torch import nn
+
+
+class CountingEmbedding(nn.Embedding):
+    """Each token's vector, followed by its part of the counting term's sums.
+
+    Its input is documents × longest × columns: the token's row, the feature of the pair that ends
+    on it, and its own features. The parts are not yet divided by √length.
+    """
+
+    counted: nn.Embedding
+
+    def forward(self, rows: torch.Tensor) -> torch.Tensor:
+        features = rows[..., 1:]
+        documents = torch.arange(len(rows), device=rows.device)[:, None, None]
+        keys = features + documents * self.counted.num_embeddings
+        _, inverse, uses = keys.unique(return_inverse=True, return_counts=True)
+        shares = uses[inverse].to(self.weight.dtype).rsqrt()
+
+        def add_up(columns: slice) -> torch.Tensor:
+            sums = nn.functional.embedding_bag(
+                features[..., columns].flatten(0, 1),
+                self.counted.weight,
+                mode="sum",
+                padding_idx=0,
+                per_sample_weights=shares[..., columns].flatten(0, 1),
+            )
+            return sums.unflatten(0, rows.shape[:2])
+
+        pairs = add_up(slice(1)) / 2
+        parts = add_up(slice(1, None)) + pairs + pairs.roll(-1, dims=1)
+        return torch.cat([super().forward(rows[..., 0]), parts], dim=2)
 
 
 class TextCNN(nn.Module):
@@ -30,18 +62,21 @@ class TextCNN(nn.Module):
         embedding: nn.Embedding,
         convolutions: list[nn.Conv1d],
         head: nn.Sequential,
+        counts: CountingTerm | None = None,
     ) -> None:
         super().__init__()
-        self.encoder = encoder
+        self.encoder, self.counts = encoder, counts
         self.embedding = embedding
         self.convolutions = nn.ModuleList(convolutions)
         self.head = head
 
     def encode(self, texts: Any) -> tuple[torch.Tensor, torch.Tensor]:
-        """The tokens' rows (documents × longest) and the lengths, on the module's device."""
-        rows, offsets = self.encoder.corpus(as_texts(texts), threads=1)
-        lengths = np.diff(offsets)
-        padded = np.zeros((len(lengths), lengths.max(initial=1)), np.int64)
+        """The tokens' rows (documents × longest) and the lengths, on the module's device. With a
+        counting term, each row is followed by the token's features, along a third axis."""
+        corpus = self.encoder.corpus(as_texts(texts), threads=1)
+        rows = corpus.rows if self.counts is None else _with_features(corpus, self.counts)
+        lengths = np.diff(corpus.offsets)
+        padded = np.zeros((len(lengths), lengths.max(initial=1), *rows.shape[1:]), np.int64)
         padded[np.arange(padded.shape[1]) < lengths[:, None]] = rows
         device = self.embedding.weight.device
         return torch.as_tensor(padded, device=device), torch.as_tensor(lengths, device=device)
@@ -54,18 +89,21 @@ class TextCNN(nn.Module):
         return self.head(self.activations(embeddings, lengths))
 
     def activations(self, embeddings: torch.Tensor, lengths: torch.Tensor) -> torch.Tensor:
-        """θ: documents × filters. Ties go to the earliest window."""
+        """The filters' θ, then the counting term's sums. Ties go to the earliest window."""
         lengths, longest = lengths[:, None, None], embeddings.shape[1]
         real = torch.arange(longest, device=embeddings.device) < lengths
         widest = max(layer.kernel_size[0] for layer in self.convolutions)
-        inputs = nn.functional.pad(embeddings.transpose(1, 2) * real, (0, max(widest - longest, 0)))
+        masked, dimension = embeddings.transpose(1, 2) * real, self.convolutions[0].in_channels
+        inputs = nn.functional.pad(masked[:, :dimension], (0, max(widest - longest, 0)))
+        padding = 1 if self.counts is None else self.counts.padding
+        counted = masked[:, dimension:].sum(dim=2) / (lengths[:, 0] + padding).sqrt()
         pooled = []
         for layer in self.convolutions:
             sums = layer(inputs)
             n_windows = (lengths + 2 * layer.padding[0] - layer.kernel_size[0] + 1).clamp(min=1)
             outside = torch.arange(sums.shape[2], device=sums.device) >= n_windows * (lengths > 0)
             pooled.append(sums.masked_fill(outside, -torch.inf).max(dim=2).values)
-        return torch.cat(pooled, dim=1).relu()
+        return torch.cat([torch.cat(pooled, dim=1).relu(), counted], dim=1)
 
 
 def to_torch(model: Model) -> TextCNN:
@@ -75,13 +113,31 @@ def to_torch(model: Model) -> TextCNN:
             "A merged head looks its regions up in a table, which Linear layers cannot do. Export "
             "the classifier from before merge_regions, or the result of flatten."
         )
-    vectors = torch.tensor(model.bank.vectors)
-    embedding = nn.Embedding.from_pretrained(vectors, freeze=False, padding_idx=0)
+    if model.counts is None:
+        embedding = _embedding(nn.Embedding, model.bank.vectors)
+    else:
+        embedding = _embedding(CountingEmbedding, model.bank.vectors)
+        embedding.counted = _embedding(nn.Embedding, model.counts.weights)
     layers = []
     for weights, biases in model.head.layers:
         layers += [_layer(nn.Linear, weights, biases), nn.ReLU()]
     head = nn.Sequential(*layers[:-1])
-    return TextCNN(model.encoder, embedding, _convolutions(model.bank), head).eval()
+    return TextCNN(model.encoder, embedding, _convolutions(model.bank), head, model.counts).eval()
+
+
+def _embedding(kind: Any, table: np.ndarray) -> Any:
+    return kind.from_pretrained(torch.tensor(table), freeze=False, padding_idx=0)
+
+
+def _with_features(corpus: Corpus, term: CountingTerm) -> np.ndarray:
+    """tokens × columns, as `CountingEmbedding` takes them."""
+    _, features, tokens, paired = term.features.uses(corpus)
+    own = tokens[~paired]
+    ranks = np.arange(len(own)) - np.searchsorted(own, own)
+    out = np.zeros((len(corpus.rows), 3 + ranks.max(initial=0)), np.int64)
+    out[:, 0], out[tokens[paired], 1] = corpus.rows, features[paired]
+    out[own, 2 + ranks] = features[~paired]
+    return out
 
 
 def _convolutions(bank: FilterBank) -> list[nn.Conv1d]:

@@ -21,11 +21,13 @@ _SAMPLE = 10_000
 
 
 def select_filters(model: Model, k: int, job: Job) -> Model:
-    """The `k` filters that best predict the job's labels together, under a new head."""
+    """The `k` filters that best predict the job's labels together, under a new head and with no
+    counting term."""
     n_filters, n_outputs = model.bank.layout.n_filters, job.task.n_outputs
     check_count("The number of filters to keep", k, most=n_filters)
+    network = model.without_counts()
     task, threads, training = job.task, job.settings.threads, job.training(job.held_out)
-    activations = model.activations(job.texts.take(training), threads)
+    activations = network.activations(job.texts.take(training), threads)
     balance = balance_classes(task, job.examples.take(training), HEAD_RECIPE)
     examples = task.boost(job.examples.take(training), balance.factors)
 
@@ -39,7 +41,7 @@ def select_filters(model: Model, k: int, job: Job) -> Model:
     sample = activations[job.rng.permutation(len(activations))[:_SAMPLE]]
     kept = _most_informative(sample, probe.scores(sample), k)
     head = fit_head(activations[:, kept], job.settings.hidden)
-    selected = replace(model, bank=model.bank.subset(kept), head=head).with_metadata(
+    selected = replace(network, bank=model.bank.subset(kept), head=head).with_metadata(
         merged=None, flattened=None, l1_path=[], filters=kept.tolist()
     )
     return _calibrate(model, selected, job, balance)

@@ -68,7 +68,7 @@ def _between_words(bits: np.ndarray, begin: int, previous: int, word: int, end: 
         return CONTRAST
     if dangles(left) or left & w.NEGATION or right & (w.SUFFIX | w.PARTICLE):
         return DANGLING
-    if right & w.OPENER:
+    if right & w.OPENER and not right & w.SUBORDINATOR:
         return CONTRAST
     if right & w.COORDINATOR:
         after = word + 1 + (word + 1 < end and bits[word + 1] & w.CONTINUES != 0)
@@ -83,9 +83,9 @@ def _between_words(bits: np.ndarray, begin: int, previous: int, word: int, end: 
         # An object after the next word shows that it is a verb, unlike in "fish and chips".
         verb = word + 2 < end and (bits[word + 1] | bits[word + 2]) & _AFTER_VERB
         return COORDINATE if verb else OBJECT
-    if right & w.PREPOSITION or left & w.PARTICLE:
+    if (right & w.PREPOSITION and not right & w.NEGATION) or left & w.PARTICLE:
         return PHRASE
-    return OBJECT if right & (w.DETERMINER | w.AUXILIARY) else WORD
+    return OBJECT if right & (w.DETERMINER | w.AUXILIARY | w.PREPOSITION) else WORD
 
 
 @kernel
@@ -106,7 +106,7 @@ def _ends_sentence(
 def _at_pause(bits: np.ndarray, begin: int, previous: int, word: int, end: int) -> int:
     """The boundary at a comma, colon or dash."""
     left, right = bits[previous], bits[word]
-    if right & (w.CONTRAST | w.OPENER):
+    if right & (w.CONTRAST | w.OPENER) and not right & w.SUBORDINATOR:
         return CONTRAST
     if left & (_JOINS | w.MODIFIER) or (left & w.DETERMINER and dangles(left)):
         return DANGLING

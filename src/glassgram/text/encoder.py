@@ -1,14 +1,17 @@
 """Encoding: from texts to tokens, then to their rows in the word vectors."""
 
+import functools
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from glassgram.data.texts import Texts
 from glassgram.runtime.threads import in_parallel
 from glassgram.text.ignored import NOTHING, Ignored
+from glassgram.text.subwords import Subwords
 from glassgram.text.tokeniser import Tokens, tokenise
+from glassgram.text.typos import Speller
 from glassgram.text.vocabulary import Vocabulary
 
 
@@ -17,6 +20,17 @@ class Corpus(NamedTuple):
 
     rows: np.ndarray
     offsets: np.ndarray
+    subwords: Any = None  # For a model that counts, the array from `Subwords.find`.
+
+    def select(self, tokens: np.ndarray | slice, offsets: np.ndarray) -> "Corpus":
+        """Other documents, made of these tokens."""
+        subwords = None if self.subwords is None else self.subwords[tokens]
+        return Corpus(self.rows[tokens], offsets, subwords)
+
+    def mask(self, kept: np.ndarray) -> "Corpus":
+        """All other tokens say nothing, and keep their positions."""
+        subwords = None if self.subwords is None else self.subwords * kept[:, None]
+        return Corpus(self.rows * kept, self.offsets, subwords)
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,21 +42,35 @@ class Encoder:
     unknown_row: int = 0
     ignored: Ignored = NOTHING
     cut_first: bool = False  # Whether ignored tokens use up `max_tokens`, as in format 1.
+    typo_words: int = 0  # A typo may be read as any of the first so many words.
+    subwords: Subwords | None = None
 
     def encode(self, texts: Texts) -> tuple[Tokens, Corpus]:
         tokens = read_tokens(texts, self.ignored, self.max_tokens, self.cut_first)
         rows = self.vocabulary.rows(tokens.keys)
+        if self.typo_words:
+            self._speller.correct(texts, tokens, rows)
+        subwords = None if self.subwords is None else self.subwords.find(texts, tokens, rows)
         if self.unknown_row:
             rows[rows == 0] = self.unknown_row
-        return tokens, Corpus(rows, tokens.offsets)
+        return tokens, Corpus(rows, tokens.offsets, subwords)
 
     def corpus(self, texts: Texts, threads: int) -> Corpus:
-        """Encode any number of documents, keeping four bytes a token."""
+        """Encode any number of documents."""
         parts = in_parallel(
             lambda block: self.encode(texts.part(block))[1], texts.blocks(), threads
         )
-        rows = np.concatenate([part.rows for part in parts])
-        return Corpus(rows, concatenate_offsets([part.offsets for part in parts]))
+        rows, offsets, subwords = zip(*parts, strict=True)
+        joined = None if self.subwords is None else np.concatenate(subwords)
+        return Corpus(np.concatenate(rows), concatenate_offsets(list(offsets)), joined)
+
+    @functools.cached_property
+    def _speller(self) -> Speller:
+        """No typo is read as an ignored word."""
+        allowed = np.arange(len(self.vocabulary) + 1) > 0
+        if self.ignored.entries:
+            allowed[1:] = np.diff(read_tokens(self.vocabulary.words, self.ignored, None).offsets)
+        return Speller.of(self.vocabulary, self.typo_words, allowed)
 
 
 def read_tokens(

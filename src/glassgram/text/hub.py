@@ -1,27 +1,41 @@
 """Fetching a model's files from the Hugging Face hub, once."""
 
 import errno
+import re
 from pathlib import Path
 
 from glassgram.errors import GlassgramError
 from glassgram.runtime.atomic import NO_ROOM
 
 DEFAULT_VECTORS = "sentence-transformers/all-MiniLM-L6-v2"
+HUB_NAME = re.compile(r"\w[\w.-]*/[\w.-]+(@[\w./-]+)?")
 _REVISIONS = {DEFAULT_VECTORS: "1110a243fdf4706b3f48f1d95db1a4f5529b4d41"}
 _UNWRITABLE = (*NO_ROOM, errno.EACCES, errno.EROFS, errno.ENOTDIR)
 
 
+def means_hub(name: str) -> bool:
+    """Whether a name that is no file or folder is a hub model's, and not a mistyped path."""
+    certain = name == DEFAULT_VECTORS or "@" in name
+    return bool(HUB_NAME.fullmatch(name)) and (certain or not Path(name).parent.is_dir())
+
+
 def hub_folder(name: str) -> Path:
     """The cached folder of `owner/model` or `owner/model@revision`; its name is the commit."""
-    repository, _, asked = name.partition("@")
     try:
-        return _download(repository, asked or _REVISIONS.get(repository))
+        return _download(*split_revision(name))
     except Exception as error:  # The hub's HTTP client, and so its errors, vary with its version.
         raise GlassgramError(
-            f"Cannot get the word vectors {name!r} from the Hugging Face hub. {_diagnose(error)} "
+            f"Cannot get the word vectors {name!r} from the Hugging Face hub. "
+            f"{diagnose_download(error)} "
             "Or set vectors= (--vectors) to a model's folder, to a word2vec, GloVe or fastText "
             "text file, or to None (--vectors none) to train without them."
         ) from None
+
+
+def split_revision(name: str) -> tuple[str, str | None]:
+    """The repository, and the revision that is named or that glassgram was tested with."""
+    repository, _, asked = name.partition("@")
+    return repository, asked or _REVISIONS.get(repository)
 
 
 def _download(repository: str, revision: str | None) -> Path:
@@ -51,7 +65,7 @@ def _download(repository: str, revision: str | None) -> Path:
     return folder
 
 
-def _diagnose(error: BaseException) -> str:
+def diagnose_download(error: BaseException) -> str:
     """The cause of a failed download, and its fix."""
     from huggingface_hub import errors
 
@@ -65,7 +79,7 @@ def _diagnose(error: BaseException) -> str:
     if isinstance(error, errors.RevisionNotFoundError):
         return "The model has no such revision. Check what follows the @."
     if isinstance(error, errors.OfflineModeIsEnabled):
-        return "They are not cached, and downloads are turned off. Unset HF_HUB_OFFLINE."
+        return "It is not cached, and downloads are turned off. Unset HF_HUB_OFFLINE."
     if isinstance(error, OSError) and error.errno in _UNWRITABLE:
         return f"Its cache cannot be written ({detail}). Set HF_HOME to a folder with room."
     if isinstance(error, ValueError) and not isinstance(error, OSError):

@@ -10,7 +10,7 @@ from glassgram.text.boundaries import CLAUSE, PAUSE
 AFTER_NEGATION, BEFORE_NEGATION, AFTER_HEDGE = 1, 2, 4
 
 _LONGEST_SCOPE = 24  # Tokens. Without punctuation, nothing else may end it.
-_LONGEST_LIST = 10
+_LONGEST_LIST, _NEAR = 10, 4
 _ENDS_LIST = w.SUBJECT | w.AUXILIARY | w.COORDINATOR | w.NEGATION
 
 
@@ -51,7 +51,7 @@ def _find(bits: np.ndarray, boundaries: np.ndarray, scopes: np.ndarray) -> None:
                     interrupted = False
                 elif not _continues_list(bits, boundaries, token):
                     break
-            elif boundaries[token] <= CLAUSE:
+            elif boundaries[token] <= CLAUSE or (bits[token] & w.OPENER and token > cue + _NEAR):
                 break
             scopes[token] |= flag
             begun |= not bits[token] & (w.SEPARATOR | w.AUXILIARY | w.CONTINUES)

@@ -16,11 +16,10 @@ from glassgram import limits
 from glassgram.data.texts import Texts
 from glassgram.errors import GlassgramError
 from glassgram.text.checkpoint import NEEDS, TOKENIZER, read_table
-from glassgram.text.hub import DEFAULT_VECTORS, hub_folder
+from glassgram.text.hub import HUB_NAME, hub_folder, means_hub
 from glassgram.text.tokeniser import spelling, word_keys
 from glassgram.text.vocabulary import Vocabulary
 
-_HUB_NAME = re.compile(r"\w[\w.-]*/[\w.-]+(@[\w./-]+)?")
 _FILE_ENDINGS = (".txt", ".vec", ".gz", ".bin", ".zip")
 # word2vec's first line: the number of words, and the size of a vector.
 _HEADER = re.compile(rb"(?:\xef\xbb\xbf)?\s*(\d+)\s+\d+\s*")
@@ -44,12 +43,12 @@ def load_pretrained(source: str | os.PathLike[str]) -> Pretrained:
         return _read_text_file(path)
     if path.is_dir():
         return _read_model(path, path.resolve().name)
-    if not (isinstance(source, str) and _HUB_NAME.fullmatch(name)) or name.endswith(_FILE_ENDINGS):
+    if not (isinstance(source, str) and HUB_NAME.fullmatch(name)) or name.endswith(_FILE_ENDINGS):
         raise GlassgramError(
             f"vectors: there is no file or folder {name!r}. Give a path that exists, a hub model "
             "as 'owner/name', or None (--vectors none)."
         )
-    if path.parent.is_dir() and name != DEFAULT_VECTORS and "@" not in name:
+    if not means_hub(name):
         raise GlassgramError(
             f"vectors: there is no file or folder {path.name!r} in the folder {path.parent}. "
             f"Give a path that exists or, if you mean the hub's model, '{name}@main'."
@@ -65,7 +64,7 @@ def _distinct_words(words: list[str]) -> tuple[np.ndarray, Vocabulary]:
     changed = [words[i] != word for i, word in zip(single, spelled, strict=True)]
     order = np.argsort(changed, kind="stable")
     kept = np.sort(order[np.unique(keys[order], return_index=True)[1]])
-    return single[kept], Vocabulary(Texts.of(spelled[i] for i in kept), keys[kept])
+    return single[kept], Vocabulary(keys[kept], Texts.of(spelled[i] for i in kept))
 
 
 def _read_model(folder: Path, source: str) -> Pretrained:

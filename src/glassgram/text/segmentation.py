@@ -28,7 +28,7 @@ _IN_SCOPE = 400.0
 _WITHOUT_CONTENT = 6.0
 # By length in thirds of a word. A character of a script without spaces counts as two thirds.
 _WORDS = np.arange(3 * LONGEST + 1) / 3
-_LENGTH_COSTS = np.interp(_WORDS, [1, 2, 3, 6, 9, 20, LONGEST], [3.5, 1, 0, 0, 2.25, 19, 151])
+_LENGTH_COSTS = np.interp(_WORDS, [1, 2, 3, 6, 9, 20, LONGEST], [3.5, 1, 0, 0, 2.7, 19, 151])
 
 
 class Parse(NamedTuple):

@@ -20,11 +20,16 @@ class Words(NamedTuple):
     starts: np.ndarray  # In bytes from the start of the document.
     ends: np.ndarray
     known: np.ndarray  # Whether the vocabulary has it.
+    read_as: np.ndarray  # For a typo, the row of the word that it was read as; otherwise 0.
     values: np.ndarray
 
-    def spans(self) -> "Spans":
-        firsts = np.arange(len(self.values)) - np.repeat(self.offsets[:-1], np.diff(self.offsets))
-        return Spans(self.offsets, firsts.astype("i4"), np.ones(len(firsts), "u1"), self.values)
+    def spans(self, chosen: np.ndarray | None = None) -> "Spans":
+        """Every token as a span, or those at these ascending positions."""
+        at = np.arange(len(self.values)) if chosen is None else chosen
+        offsets = self.offsets if chosen is None else np.searchsorted(at, self.offsets)
+        firsts = at - np.repeat(self.offsets[:-1], np.diff(offsets))
+        values = self.values if chosen is None else self.values[at]
+        return Spans(offsets, firsts.astype("i4"), np.ones(len(at), "u1"), values)
 
 
 class Spans(NamedTuple):

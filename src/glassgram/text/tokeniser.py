@@ -30,9 +30,9 @@ from glassgram.text.characters import (
 
 TOKENISER_VERSION = 1
 
-_SEED = np.uint64(0x243F6A8885A308D3)
-_MIX = np.uint64(0x9E3779B97F4A7C15)
-_POWERS = np.array([pow(int(_MIX), n, 2**64) for n in range(9)], np.uint64)
+SEED = np.uint64(0x243F6A8885A308D3)
+MIX = np.uint64(0x9E3779B97F4A7C15)
+_POWERS = np.array([pow(int(MIX), n, 2**64) for n in range(9)], np.uint64)
 _ONE, _EIGHT, _BYTES = np.uint64(1), np.uint64(8), np.uint64(0x0101010101010101)
 # Turkish İ is looked up as i, so it must be when written as I and a dot above.
 _DOT_ABOVE = 0x307 | UNORDERED
@@ -56,8 +56,12 @@ class Tokens(NamedTuple):
         return np.searchsorted(self.offsets, positions, "right") - 1
 
     def select(self, kept: np.ndarray) -> "Tokens":
-        offsets = np.concatenate([[0], np.cumsum(kept)])[self.offsets]
-        keys, starts, ends, kinds = (column[kept] for column in self[:4])
+        return self.take(np.flatnonzero(kept))
+
+    def take(self, positions: np.ndarray) -> "Tokens":
+        """`positions` ascend, and may repeat."""
+        keys, starts, ends, kinds = (column[positions] for column in self[:4])
+        offsets = np.searchsorted(positions, self.offsets)
         return Tokens(keys, starts, ends, kinds, offsets, self.truncated)
 
     def quote(self, texts: Texts, firsts: np.ndarray, lasts: np.ndarray) -> list[str]:
@@ -139,7 +143,7 @@ def _leading_letters(
     """The key after the ASCII letters that the next eight bytes begin with, and their number.
 
     All eight are looked at together, since a CPU cannot guess where a word will end. A key is a
-    polynomial in `_MIX`, so the letters can be added in any order.
+    polynomial in `MIX`, so the letters can be added in any order.
     """
     chunk = np.uint64(0)
     for i in range(8):
@@ -168,7 +172,7 @@ def _split(
         begin, end = np.uint64(bounds[document]), np.uint64(bounds[document + 1])
         at, full = begin, count + np.uint64(limit)
         while at < end:
-            start, key = at, _SEED
+            start, key = at, SEED
             # Most of most text is ASCII letters followed by a space, which needs no tables.
             while at + _EIGHT <= end:
                 key, letters = _leading_letters(data, at, key)
@@ -208,12 +212,12 @@ def _split(
                     if digits >= _LONG_NUMBER:
                         key = before_digits
                         for _ in range(_LONG_NUMBER):
-                            key = (key + np.uint64(48)) * _MIX
+                            key = (key + np.uint64(48)) * MIX
                     elif part >= UNORDERED:  # A sum is the same in any order.
                         if not (on_i and part == _DOT_ABOVE):
-                            key += (part * _MIX ^ _SEED) * _MIX
+                            key += (part * MIX ^ SEED) * MIX
                     else:
-                        key, on_i = (key + part) * _MIX, part == 105
+                        key, on_i = (key + part) * MIX, part == 105
             if first != SPACE:
                 if count == full:
                     truncated[document] = True

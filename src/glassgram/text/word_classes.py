@@ -14,14 +14,16 @@ import numpy as np
 from glassgram.data.texts import Texts
 from glassgram.runtime.jit import inlined, kernel
 from glassgram.text.characters import PUNCTUATION, UNSPACED
-from glassgram.text.tokeniser import Tokens, tokenise
-from glassgram.text.vocabulary import Vocabulary
+from glassgram.text.key_index import KeyIndex
+from glassgram.text.tokeniser import MIX, Tokens, tokenise
 
 # A token has a bit for each class that it is in. The files name them in lower case.
 NEGATION = 1 << 0
 HEDGE = 1 << 1  # What follows is not asserted: "wish", "supposed".
 CONTRAST = 1 << 2  # Joins two clauses, and belongs to neither: "but".
-OPENER = 1 << 3  # Starts a clause that no earlier negation reaches: "because".
+# Starts a clause that no earlier negation reaches: "because". If it is a subordinator too, as
+# "until" is, a near one does.
+OPENER = 1 << 3
 COORDINATOR = 1 << 4  # Joins clauses or words: "and".
 ALTERNATIVE = 1 << 5  # The same, but a negation carries over it: "or".
 SUBORDINATOR = 1 << 6  # Starts a clause within another: "that", "if".
@@ -55,7 +57,6 @@ _MARKS = {
     ".": PERIOD, "!?。…।؟": STOP, ",、،": COMMA, ":": COLON, "-": HYPHEN, ";—–•|~": DASH,
     "([【": BRACKET, ")]】": BRACKET | CLOSING, "\"'«»「」`*": QUOTE,
 }  # fmt: skip
-_PAIR = np.uint64(0x9E3779B97F4A7C15)
 _LEAST_LISTED = 1 / 8  # Of a document's tokens. With fewer, it is in none of the languages.
 
 
@@ -86,7 +87,7 @@ def is_content(kind: int, bits: int) -> bool:
 
 
 @functools.cache
-def _lists() -> tuple[Vocabulary, np.ndarray]:
+def _lists() -> tuple[KeyIndex, np.ndarray]:
     """The entries' keys in ascending order, and their bits: a column for unlisted tokens and one
     for each entry, a row for each language and a last one for all others."""
     files, entries = language_files(), []
@@ -102,7 +103,7 @@ def _lists() -> tuple[Vocabulary, np.ndarray]:
     firsts, lasts = tokens.keys[tokens.offsets[:-1]], tokens.keys[tokens.offsets[1:] - 1]
     pairs = np.diff(tokens.offsets) > 1
     keys, rows = np.unique(
-        [np.where(pairs, firsts * _PAIR + lasts, firsts), firsts], return_inverse=True
+        [np.where(pairs, firsts * MIX + lasts, firsts), firsts], return_inverse=True
     )
     table = np.zeros((len(files) + 1, len(keys) + 1), np.int32)
     own, first = rows.reshape(2, -1) + 1
@@ -113,7 +114,7 @@ def _lists() -> tuple[Vocabulary, np.ndarray]:
     shared = everywhere & NEGATION > 0
     unspaced = tokens.kinds[tokens.offsets[:-1]] == UNSPACED
     shared[own[unspaced]] = shared[first[unspaced]] = True
-    return Vocabulary(Texts.of([]), keys), np.where(shared & (table == 0), everywhere, table)
+    return KeyIndex(keys), np.where(shared & (table == 0), everywhere, table)
 
 
 @kernel
@@ -134,7 +135,7 @@ def _classify(
         while token < end:
             bits[token] = own[rows[token]]
             if bits[token] & _STARTS_PAIR and token + 1 < end:
-                pair = keys[token] * _PAIR + keys[token + 1]
+                pair = keys[token] * MIX + keys[token + 1]
                 at = min(np.searchsorted(listed, pair), len(listed) - 1)
                 if listed[at] == pair and own[at + 1]:
                     bits[token], bits[token + 1] = own[at + 1], own[at + 1] | CONTINUES

@@ -21,7 +21,7 @@ def make_batch(
     np.cumsum(corpus.offsets[documents + 1] - corpus.offsets[documents], out=offsets[1:])
     kept = rng.random(offsets[-1], np.float32) >= dropout
     rows, words = np.empty(offsets[-1], np.int32), np.empty(n_rows + 1, np.int64)
-    count = _renumber(*corpus, documents, kept, np.zeros(n_rows, np.int32), rows, words)
+    count = _renumber(*corpus[:2], documents, kept, np.zeros(n_rows, np.int32), rows, words)
     return Batch(words[:count], Corpus(rows, offsets))
 
 

@@ -1,5 +1,6 @@
 """Knowledge distillation: soft targets from a teacher model, or from a head that is replaced."""
 
+import os
 from dataclasses import replace
 from itertools import chain
 from typing import Any
@@ -12,8 +13,11 @@ from glassgram.data.texts import Texts, as_texts
 from glassgram.errors import GlassgramError
 from glassgram.model.tasks.base import Task
 from glassgram.text.copies import copy_groups
+from glassgram.text.hub import DEFAULT_VECTORS
+from glassgram.text.sentence_encoder import load_sentence_encoder
 from glassgram.training.calibration import HeldOut, fit_scaling
 from glassgram.training.job import Job
+from glassgram.training.teacher import EmbeddingTeacher, teacher_features
 
 _HELD_OUT = 0.2
 _LABEL_SHARE = 0.1
@@ -21,24 +25,47 @@ _CALIBRATION_LABEL_SHARE = 0.2
 
 
 def add_pseudo_labels(job: Job, unlabelled: Any, teacher: Any) -> Job:
-    """The job with the unlabelled texts added to its training rows. None of them is held out."""
-    if unlabelled is None or not hasattr(teacher, "predict_proba"):
-        raise GlassgramError(
-            "unlabelled= and teacher= go together: texts, and a fitted model with predict_proba."
-        )
-    texts, own = as_texts(unlabelled, "unlabelled"), job.examples
+    """The job with the unlabelled texts added to its training rows. None of them is held out, and
+    the built-in teacher learns afresh for each run, without that run's held-out rows."""
+    if unlabelled is None:
+        raise GlassgramError("A teacher needs texts to label. Give them as unlabelled=.")
+    texts, own, task = as_texts(unlabelled, "unlabelled"), job.examples, job.task
+    texts = texts.take(i for i, text in enumerate(texts) if text.strip())
     if not len(texts):
         return job
-    added = job.task.soft_examples(_teacher_probabilities(teacher, texts, job.task))
-    examples = Examples(
-        np.concatenate([own.labels, added.labels]),
-        np.concatenate([own.weights, added.weights]),
-        np.concatenate([job.task.targets(own), job.task.targets(added)]),
+    both, teacher = (
+        Texts.of(chain(job.texts, texts)),
+        DEFAULT_VECTORS if teacher is None else teacher,
     )
-    both = Texts.of(chain(job.texts, texts))
-    return replace(
-        job, texts=both, examples=examples, groups=copy_groups(both, job.settings.threads)
-    )
+
+    def joined(probabilities: np.ndarray) -> Examples:
+        added = task.soft_examples(probabilities)
+        return Examples(
+            np.concatenate([own.labels, added.labels]),
+            np.concatenate([own.weights, added.weights]),
+            np.concatenate([task.targets(own), task.targets(added)]),
+        )
+
+    larger = replace(job, texts=both, groups=copy_groups(both, job.settings.threads))
+    if hasattr(teacher, "predict_proba"):
+        return replace(larger, examples=joined(_teacher_probabilities(teacher, texts, task)))
+    built = EmbeddingTeacher(task, own, teacher_features(both, _encoder(teacher), job.settings))
+
+    def relabel(rows: np.ndarray) -> Examples:
+        return joined(built.probabilities(rows[rows < len(own)]))
+
+    return replace(larger, examples=relabel(job.training(job.held_out)), relabel=relabel)
+
+
+def _encoder(teacher: Any) -> Any:
+    if isinstance(teacher, str | os.PathLike):
+        return load_sentence_encoder(teacher)
+    if not hasattr(teacher, "encode"):
+        raise GlassgramError(
+            "teacher must be a sentence-transformers model, its name or its folder; or a fitted "
+            "model with predict_proba."
+        )
+    return teacher
 
 
 def _teacher_probabilities(teacher: Any, texts: Texts, task: Task) -> np.ndarray:

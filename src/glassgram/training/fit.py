@@ -7,11 +7,13 @@ from dataclasses import replace
 import numpy as np
 
 from glassgram.data.splitting import one_of_each
+from glassgram.data.texts import Texts
+from glassgram.model.features.counts import CountingTerm
 from glassgram.model.model import Model
 from glassgram.runtime.threads import ThreadPool, in_parallel, thread_count
-from glassgram.text.encoder import Corpus
 from glassgram.training.balancing import Balance
 from glassgram.training.calibration import HeldOut, calibrate
+from glassgram.training.counting import CountingProblem
 from glassgram.training.initialisation import Initialisation, initialise
 from glassgram.training.job import Job
 from glassgram.training.schedule import progress_bar
@@ -21,6 +23,8 @@ from glassgram.training.validation import cross_fit_decisions, measure
 # A short further run on the held-out rows is cheap. If they are a larger share than this, or a
 # class is rarer, it moves scores away from their calibration, so the final network starts afresh.
 _MOST_HELD_OUT, _LEAST_OF_A_CLASS = 0.12, 100
+_UNKNOWN = "qzxqzx1qzxqzx"  # It looks like an identifier, so no vocabulary has it.
+_MOST_COUNTED_OUTPUTS = 500  # With more, there is room for too few features.
 
 
 def fit(job: Job) -> Model:
@@ -31,12 +35,39 @@ def fit(job: Job) -> Model:
     held_out = folds if continues and rarest >= _LEAST_OF_A_CLASS else [np.arange(0), *folds]
     runs = [Run.without(rows, job, start) for rows in held_out]
     model, scores = _train_all(job, start, runs)
+    counted = None
+    if _counts(job):
+        model, counted = _add_counts(model, job, start, runs)
     rows, sizes = np.concatenate(held_out), list(map(len, held_out))
     corrections = np.repeat([run.balance.correction for run in runs], sizes, axis=0)
-    scored = HeldOut(job.examples.take(rows), scores, corrections)
+    scored = HeldOut(job.examples.take(rows), scores, corrections, counted)
     distinct = scored.take(one_of_each(job.groups, rows))
     stand_in_rows = len(np.unique(job.groups[job.training(held_out[-1])]))
     return build_model(model, job, runs[0].balance, distinct, stand_in_rows)
+
+
+def _counts(job: Job) -> bool:
+    if job.settings.counts is None:
+        return not job.settings.hidden and job.task.n_outputs <= _MOST_COUNTED_OUTPUTS
+    return job.settings.counts
+
+
+def _add_counts(
+    model: Model, job: Job, start: Initialisation, runs: list[Run]
+) -> tuple[Model, np.ndarray]:
+    """The model with a counting term that has learned every row, though its head does not use it
+    yet; and the sums for all runs' held-out rows."""
+    problem = CountingProblem.of(job, start.encoder, start.corpus.offsets, start.n_frequent)
+    folds = [run for run in runs if len(run.held_out)]
+
+    def solve(run: Run) -> CountingTerm:
+        return problem.solve(job.task, run.rows, job.task.boost(run.examples, run.balance.factors))
+
+    whole = runs[0]._replace(rows=np.arange(len(job.texts)))
+    term, *others = in_parallel(solve, [whole, *folds], job.settings.threads)
+    sums = [problem.sums(t, job.texts.take(r.held_out)) for t, r in zip(others, folds, strict=True)]
+    counted = np.concatenate([np.empty((0, job.task.n_outputs)), *sums])
+    return replace(model, encoder=problem.encoder, counts=term), counted
 
 
 def _train_all(job: Job, start: Initialisation, runs: list[Run]) -> tuple[Model, np.ndarray]:
@@ -75,15 +106,19 @@ def build_model(
     model: Model, job: Job, balance: Balance, held_out: HeldOut, stand_in_rows: float = np.inf
 ) -> Model:
     """Calibrate and measure a model that was trained with `balance`."""
-    threads, found = job.settings.threads, calibrate(job.task, held_out)
-    head = model.head.rescale(found.scale, found.undo * balance.correction + found.shift)
+    threads, optional = job.settings.threads, job.settings.counts is None
+    found = calibrate(job.task, held_out, optional)
+    head = model.network.rescale(found.scale, found.undo * balance.correction + found.shift)
+    if found.count_weight:
+        head = head.with_added_inputs(found.count_weight)
+    else:
+        model = model.without_counts()
     model = replace(model, task=found.task).with_head(head)
-    # An empty text, and one of an unknown word.
-    blank = model.score_corpus(Corpus(np.zeros(1, np.int32), np.array([0, 0, 1])))
+    blank = model.scores(Texts.of(["", _UNKNOWN]), threads)
     model = replace(model, task=model.task.require_evidence(blank, job.examples))
     model = model.with_background(job.texts, threads).with_training_texts(job.texts, threads)
     if not len(held_out.examples):
         return model
-    decisions = cross_fit_decisions(job.task, held_out)
+    decisions = cross_fit_decisions(job.task, held_out, optional)
     metrics = measure(job.task, held_out.examples.labels, decisions, stand_in_rows)
     return model.with_metadata(held_out=metrics)

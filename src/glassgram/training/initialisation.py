@@ -23,6 +23,7 @@ class Initialisation(NamedTuple):
     encoder: Encoder
     corpus: Corpus
     vectors: np.ndarray  # Without the topic dimensions.
+    n_frequent: int  # Rows 1 to this are the training words.
     n_tuned: int  # Rows 1 to this of `vectors` are trained.
     n_topics: int
     recipe: Recipe
@@ -39,7 +40,10 @@ def initialise(job: Job) -> Initialisation:
     n_topics = int(RECIPE.topic_share * settings.dimension) if tuned else 0
     words = initial_vectors(frequent, pretrained, settings.dimension - n_topics, job.rng)
     settings.layout.check_table(len(words.vocabulary))
-    encoder = Encoder(words.vocabulary, settings.max_tokens, ignored=settings.ignored)
+    typo_words = words.n_frequent if settings.correct_typos else 0
+    encoder = Encoder(
+        words.vocabulary, settings.max_tokens, ignored=settings.ignored, typo_words=typo_words
+    )
     corpus = encoder.corpus(texts, settings.threads)
     if not corpus.rows.any():
         raise GlassgramError("The texts are empty or hold no known word. Check the text column.")
@@ -55,4 +59,6 @@ def initialise(job: Job) -> Initialisation:
         documents=len(texts),
     )
     n_tuned = words.n_frequent if tuned else 0
-    return Initialisation(encoder, corpus, words.vectors, n_tuned, n_topics, recipe, metadata)
+    return Initialisation(
+        encoder, corpus, words.vectors, words.n_frequent, n_tuned, n_topics, recipe, metadata
+    )

@@ -1,5 +1,6 @@
 """The inputs of one fit."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -36,6 +37,8 @@ class Job:
     folds: list[np.ndarray]  # The documents that each run holds out.
     settings: Settings
     rng: np.random.Generator
+    # All examples, with pseudo-labels from a teacher that has learned only from the given rows.
+    relabel: Callable[[np.ndarray], Examples] | None = None
 
     @classmethod
     def of(cls, texts: Texts, labels: Any, sample_weight: Any, settings: Settings) -> "Job":

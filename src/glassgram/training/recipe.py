@@ -1,17 +1,18 @@
 """Training hyperparameters, chosen on splits of the training sets in `benchmarks/`."""
 
+import math
 from dataclasses import dataclass, replace
 
-_MANY_CLASSES = 15
-_MUCH_TEXT = 1_500_000  # Tokens.
+# From few to many.
+_DOCUMENTS, _OUTPUTS, _TOKENS = (750, 3_000), (7, 24), (1_000_000, 2_200_000)
+_LENGTH = 25, 100  # Tokens a document.
 _MAX_STEP_RATIO = 4
-_FEW_DOCUMENTS = 1_500
 
 
 @dataclass(frozen=True)
 class Recipe:
     batch_size: int = 64
-    epochs: int = 4
+    epochs: float = 4
     min_steps: int = 700
     max_steps: int = 25_000
     rate_steps: int = 0  # The run that the rates are for, if it is longer than `steps` gives.
@@ -27,26 +28,33 @@ class Recipe:
     multilabel_word_dropout: float = 0.02
     smoothing: float = 0.2
     balance: float = 0.5  # A class's weight goes with its rarity to this power.
+    activation_l1: float = 0.02  # For a linear head, unless it is given.
     topic_share: float = 0.375  # Of the word vectors' dimensions.
     topic_deviation: float = 0.8
     adversarial_epsilon: float = 0.0  # The L2 norm of one document's perturbation.
     held_out_lr_factor: float = 0.3  # Of the run that adds the held-out rows.
 
     def adapt(self, documents: int, tokens: int, outputs: int, pretrained: bool) -> "Recipe":
-        if documents < _FEW_DOCUMENTS:  # They are soon learned, and show little of any topics.
-            steps = min(max(documents * 3 // 10, 100), 400)
-            return replace(self, min_steps=steps, rate_steps=400, topic_deviation=0.5)
-        if outputs >= _MANY_CLASSES:
-            return replace(self, epochs=2 * self.epochs, filter_rate=1e-3)
-        if tokens >= _MUCH_TEXT:
-            return self
-        # This much text is easily memorised, which adversarial training prevents. With pretrained
-        # vectors, small steps are as accurate and make reasons steadier from seed to seed.
-        careful = replace(self, adversarial_epsilon=1.0)
-        return (
-            replace(careful, filter_rate=1.3e-4, word_rate=0.05, min_steps=800)
-            if pretrained
-            else careful
+        """Every setting moves smoothly with the sizes, between those that suit their extremes."""
+        enough = _ramp(documents, *_DOCUMENTS)
+        many = enough * _ramp(outputs, *_OUTPUTS)
+        # A middling amount of text is easily memorised, which adversarial training prevents. With
+        # pretrained vectors, small steps are as accurate and make reasons steadier across seeds.
+        middling = (enough - many) * (1 - _ramp(tokens, *_TOKENS))
+        gentle = middling if pretrained else 0.0
+        # A few documents are soon learned, and show little of any topics.
+        few_steps = min(max(0.3 * documents, 100), 400)
+        return replace(
+            self,
+            epochs=self.epochs * 2**many,
+            min_steps=round(few_steps + enough * (self.min_steps - few_steps) + 100 * gentle),
+            rate_steps=400,
+            filter_rate=self.filter_rate * 2.5**many / 3**gentle,
+            word_rate=self.word_rate / 4**gentle,
+            topic_deviation=0.5 + enough * (self.topic_deviation - 0.5),
+            adversarial_epsilon=middling,
+            # A long text offers each filter more chances to fire on noise.
+            activation_l1=self.activation_l1 / 4 ** (1 - _ramp(tokens // documents, *_LENGTH)),
         )
 
     def scale(self, dimension: int, n_filters: int, step_ratio: float) -> "Recipe":
@@ -69,11 +77,16 @@ class Recipe:
         an_epoch = -(-n_documents // self.batch_size)
         if epochs is not None:
             return epochs * an_epoch
-        return max(min(self.epochs * an_epoch, self.max_steps), self.min_steps, an_epoch)
+        return max(min(round(self.epochs * an_epoch), self.max_steps), self.min_steps, an_epoch)
 
     def lr_factor(self, step: int, steps: int) -> float:
         """The factor on every learning rate: linear warm-up, then linear decay."""
         return min((step + 1) / (self.warm_up * steps), 1 - step / steps)
+
+
+def _ramp(size: int, low: int, high: int) -> float:
+    """0 up to `low` and 1 from `high`, and between them linear in the size's logarithm."""
+    return math.log(min(max(size, low), high) / low) / math.log(high / low)
 
 
 RECIPE = Recipe()

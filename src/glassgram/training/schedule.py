@@ -23,7 +23,7 @@ def schedule(
 
 
 @contextmanager
-def progress_bar(steps: int, shown: bool) -> Iterator[Callable[[], None]]:
+def progress_bar(steps: int, shown: bool, title: str = "Training") -> Iterator[Callable[[], None]]:
     """Gives a function that any thread calls after a step. The bar is on standard error."""
     if not shown:
         yield lambda: None
@@ -32,4 +32,4 @@ def progress_bar(steps: int, shown: bool) -> Iterator[Callable[[], None]]:
     from rich.progress import Progress
 
     with Progress(console=Console(stderr=True), refresh_per_second=4) as progress:
-        yield partial(progress.advance, progress.add_task("Training", total=steps))
+        yield partial(progress.advance, progress.add_task(title, total=steps))

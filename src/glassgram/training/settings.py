@@ -31,7 +31,10 @@ class Settings:
     vectors: str | os.PathLike[str] | None
     dimension: int
     freeze_vectors: bool
+    counts: bool | None
+    correct_typos: bool
     penalty: Penalty
+    recipe_sparsity: bool  # Whether the recipe chooses the penalty on activations.
     max_regions: int | None
     epochs: int | None
     max_tokens: int | None
@@ -48,18 +51,31 @@ class Settings:
             raise GlassgramError("vectors must be a hub model's name, a folder, a file or None.")
         if not isinstance(given["class_weight"], Mapping | None):
             check_choice("class_weight, if not a dict,", given["class_weight"], ["balanced"])
+        if not isinstance(given["counts"], bool | np.bool_ | None):
+            raise GlassgramError(f"counts must be True, False or None, not {given['counts']!r}.")
+        if given["counts"] and given["max_regions"] and np.size(given["hidden"]):
+            raise GlassgramError(
+                "The counting term adds hidden units, so it cannot keep to max_regions. Leave out "
+                "counts=True, or merge the regions afterwards."
+            )
+        hidden = _sizes("hidden", given["hidden"], limits.HIDDEN_UNITS)
         return cls(
             layout=_layout(given["widths"], given["n_filters"]),
-            hidden=_sizes("hidden", given["hidden"], limits.HIDDEN_UNITS),
+            hidden=hidden,
             vectors=given["vectors"],
             dimension=check_count("dimension", given["dimension"], most=limits.DIMENSION),
             freeze_vectors=bool(given["freeze_vectors"]),
+            counts=None if given["counts"] is None else bool(given["counts"]),
+            correct_typos=bool(given["correct_typos"]),
             penalty=Penalty(
                 check_amount("head_l1", given["head_l1"]),
                 check_amount("head_l2", given["head_l2"]),
                 check_choice("l1_on", given["l1_on"], SIDES),
-                check_amount("activation_l1", given["activation_l1"]),
+                check_amount(
+                    "activation_l1", 0 if given["activation_l1"] is None else given["activation_l1"]
+                ),
             ),
+            recipe_sparsity=given["activation_l1"] is None and not hidden,
             max_regions=check_optional_count("max_regions", given["max_regions"]),
             epochs=check_optional_count("epochs", given["epochs"]),
             max_tokens=check_optional_count("max_tokens", given["max_tokens"]),

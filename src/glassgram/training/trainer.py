@@ -30,7 +30,8 @@ class Run(NamedTuple):
     rows: np.ndarray
     held_out: np.ndarray
     steps: int
-    # These two come from the rows alone, or the held-out ones would seem familiar.
+    # These three come from the rows alone, or the held-out ones would seem familiar.
+    examples: Examples  # One for each of the job's documents.
     topics: np.ndarray
     balance: Balance
     seed: int
@@ -39,9 +40,10 @@ class Run(NamedTuple):
     def without(cls, held_out: np.ndarray, job: Job, start: Initialisation) -> "Run":
         rows = job.training(held_out)
         topics = topic_vectors(start.corpus, rows, start.n_tuned, start.n_topics, job.rng)
-        balance = balance_classes(job.task, job.examples.take(rows), start.recipe)
+        examples = job.relabel(rows) if job.relabel else job.examples
+        balance = balance_classes(job.task, examples.take(rows), start.recipe)
         steps = start.recipe.steps(len(rows), job.settings.epochs)
-        return cls(rows, held_out, steps, topics, balance, int(job.rng.integers(2**63)))
+        return cls(rows, held_out, steps, examples, topics, balance, int(job.rng.integers(2**63)))
 
     @property
     def further_steps(self) -> int:
@@ -63,7 +65,10 @@ class Trainer:
         self.filters = FilterLearner(bank, start.n_tuned, recipe, threads)
         head = random_head([layout.n_filters, *settings.hidden, job.task.n_outputs], rng)
         head = head.rescale(1, run.balance.prior)
-        self.head = HeadLearner(job.task, head, recipe, settings.penalty, run.steps // 2)
+        penalty = settings.penalty
+        if settings.recipe_sparsity:
+            penalty = replace(penalty, activations=recipe.activation_l1)
+        self.head = HeadLearner(job.task, head, recipe, penalty, run.steps // 2)
 
     def train(self, advance: Callable[[], None]) -> Self:
         """`advance` is called after each step."""
@@ -102,7 +107,7 @@ class Trainer:
         job, corpus, n_rows = self.job, self.start.corpus, len(self.filters.vectors)
         for documents, lr_factor in batches:
             batch = make_batch(corpus, documents, n_rows, self.recipe.word_dropout, self.rng)
-            examples = job.task.boost(job.examples.take(documents), self.run.balance.factors)
+            examples = job.task.boost(self.run.examples.take(documents), self.run.balance.factors)
             head, filters = self.gradients(batch, examples)
             self.head.step(head, lr_factor)
             self.filters.step(batch, filters, lr_factor)

@@ -24,9 +24,9 @@ def cross_fit(
     return np.concatenate(found)[np.argsort(np.argsort(parts, kind="stable"))]
 
 
-def cross_fit_decisions(task: Task, held_out: HeldOut) -> np.ndarray:
+def cross_fit_decisions(task: Task, held_out: HeldOut, optional_counts: bool = False) -> np.ndarray:
     def decide(some: np.ndarray, others: np.ndarray) -> np.ndarray:
-        found = calibrate(task, held_out.take(some))
+        found = calibrate(task, held_out.take(some), optional_counts)
         return found.task.decide(found.apply(*held_out.take(others)[1:]))
 
     return cross_fit(task.strata(held_out.examples.labels), decide)

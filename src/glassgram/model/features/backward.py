@@ -44,7 +44,7 @@ def input_gradient(
     bank: FilterBank, corpus: Corpus, pooled: Pooled, at_activations: np.ndarray
 ) -> ByDimension:
     """The gradient at each token's vector, from the gradient at θ."""
-    rows, offsets = corpus
+    rows, offsets, _ = corpus
     # Numbered by position, so that two uses of one word stay apart.
     positions = Corpus(np.arange(1, len(rows) + 1, dtype=np.int32), offsets)
     gradient = at_activations * (pooled.activations > 0)
@@ -65,7 +65,7 @@ def table_gradient(
     room = len(gradient) * layout.n_slots + 1
     out = Sparse(np.zeros(layout.n_slots + 1, np.int64), np.empty(room, "u4"), np.empty(room, "f4"))
     shape = np.array([layout.widths, layout.counts])
-    _collect(*corpus, shape, windows.T.copy(), gradient.T.astype(np.float32, order="C"), *out)
+    _collect(*corpus[:2], shape, windows.T.copy(), gradient.T.astype(np.float32, order="C"), *out)
     return out
 
 

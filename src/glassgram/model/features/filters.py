@@ -113,7 +113,7 @@ class Layout:
         offsets, gap = corpus.offsets, max(self.widths) - 1
         entries = np.zeros(offsets[-1] - offsets[0] + gap * len(offsets) + _LOOK_AHEAD, np.int64)
         _find_winners(
-            table, *corpus, self.places, self.groups, self.hanging, biases, gap, entries, *out
+            table, *corpus[:2], self.places, self.groups, self.hanging, biases, gap, entries, *out
         )
         return out
 

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from glassgram.model.features.backward import ByDimension, input_gradient
+from glassgram.model.features.counts import Placed
 from glassgram.model.features.filters import FilterBank, Layout, Pooled
 from glassgram.runtime.jit import kernel
 from glassgram.text.encoder import Corpus
@@ -16,7 +17,8 @@ class Rule(NamedTuple):
     """How a method splits a block's scores.
 
     From each active filter, a word gets `scale` × its product with its slot, and an equal share of
-    `constant` among the window's real tokens. Those two are documents × filters.
+    `constant` among the window's real tokens. Those two are documents × activations. A sum of the
+    counting term is split likewise, as if its window were the whole document.
     """
 
     scale: np.ndarray
@@ -26,29 +28,32 @@ class Rule(NamedTuple):
 
 
 def scatter(
-    bank: FilterBank, corpus: Corpus, pooled: Pooled, rule: Rule
+    bank: FilterBank, corpus: Corpus, pooled: Pooled, rule: Rule, counted: Placed | None
 ) -> tuple[np.ndarray, Spans]:
-    """Each token's total, and each phrase's: the filters that chose the same tokens, added up."""
-    rows, offsets = corpus
-    widest = max(bank.layout.widths)
-    room = min(pooled.activations.size, len(rows) * widest) + 1
+    """Each token's total, and each phrase's: the filters that chose the same tokens and what was
+    `counted` for them, added up."""
+    rows, offsets, _ = corpus
+    widest = max(*bank.layout.widths, 2)
+    own, pairs = counted or np.empty((2, 0))
+    room = min(pooled.activations.size + 2 * len(own), len(rows) * widest) + 1
     phrases = Spans(np.zeros_like(offsets), *(np.empty(room, kind) for kind in ("i4", "u1", "f8")))
-    values = np.zeros(len(rows))
+    values = counted.by_word() if counted else np.zeros(len(rows))
     scratch = np.zeros(np.max(offsets[1:] - offsets[:-1], initial=0) * widest)
     _scatter(
         bank.table(rows), rows, offsets, bank.layout.places, widest, *pooled, *rule[:2],
-        scratch, values, *phrases,
+        own, pairs, scratch, values, *phrases,
     )  # fmt: skip
     filled = (column[: phrases.offsets[-1]].copy() for column in phrases[1:])
     return values, Spans(phrases.offsets, *filled)
 
 
 def scatter_by_dimension(
-    bank: FilterBank, corpus: Corpus, pooled: Pooled, rule: Rule
+    bank: FilterBank, corpus: Corpus, pooled: Pooled, rule: Rule, counted: Placed | None
 ) -> ByDimension:
-    """Each dimension's own product, and an equal share of its word's part of the constants."""
-    constants = scatter(bank, corpus, pooled, rule._replace(scale=np.zeros_like(rule.scale)))[0]
-    moved, gradient = input_gradient(bank, corpus, pooled, rule.scale)
+    """Each dimension's own product, and an equal share of the rest of its word's relevance."""
+    unscaled = rule._replace(scale=np.zeros_like(rule.scale))
+    constants = scatter(bank, corpus, pooled, unscaled, counted)[0]
+    moved, gradient = input_gradient(bank, corpus, pooled, rule.scale[:, : len(bank.biases)])
     tokens = np.union1d(moved, np.flatnonzero(constants))
     dimension = gradient.shape[1]
     values = np.repeat((constants[tokens, None] / dimension).astype(np.float32), dimension, axis=1)
@@ -69,12 +74,16 @@ def slot_positions(layout: Layout, corpus: Corpus, pooled: Pooled) -> Iterator[n
 def _scatter(
     table: np.ndarray, rows: np.ndarray, offsets: np.ndarray, places: np.ndarray, widest: int,
     activations: np.ndarray, windows: np.ndarray, scale: np.ndarray, constant: np.ndarray,
-    sums: np.ndarray, words: np.ndarray,
+    own: np.ndarray, pairs: np.ndarray, sums: np.ndarray, words: np.ndarray,
     phrase_offsets: np.ndarray, firsts: np.ndarray, lengths: np.ndarray, phrases: np.ndarray,
 ) -> None:  # fmt: skip
     count = np.uint64(0)
     for document in range(len(offsets) - 1):
         begin, length = offsets[document], offsets[document + 1] - offsets[document]
+        for position in range(length if len(own) else 0):
+            sums[position * widest] = own[begin + position]
+            if position:
+                sums[(position - 1) * widest + 1] = pairs[begin + position]
         for j in range(len(places)):
             if activations[document, j] > 0:
                 start = windows[document, j]

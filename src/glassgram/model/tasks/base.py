@@ -194,6 +194,10 @@ class Task:
         """The probability that each prediction is wholly right."""
         return self.confidences(scores).prod(axis=1)
 
+    def margin(self, scores: np.ndarray) -> np.ndarray:
+        """From 0 to 1: how much likelier each prediction is than the runner-up."""
+        return np.diff(np.sort(self.probabilities(scores), axis=1)[:, -2:], axis=1)[:, 0]
+
     def tune(self, scores: np.ndarray, held_out: Examples) -> Self:
         """The task with its decision rule fitted to these calibrated scores."""
         return self

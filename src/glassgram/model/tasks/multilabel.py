@@ -75,6 +75,9 @@ class MultilabelTask(Task):
     def confidences(self, scores: np.ndarray) -> np.ndarray:
         return sigmoid(np.where(self.decide(scores), scores, -scores))
 
+    def margin(self, scores: np.ndarray) -> np.ndarray:
+        return np.asarray(np.abs(2 * sigmoid(scores) - 1).min(axis=1))
+
     def tune(self, scores: np.ndarray, held_out: Examples) -> Self:
         probabilities = sigmoid(scores)
         expected = _TRUST_IN_LABELS * held_out.labels + (1 - _TRUST_IN_LABELS) * probabilities

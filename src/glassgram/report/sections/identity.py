@@ -74,6 +74,8 @@ def _model_facts(context: ReportContext) -> dict[str, Any]:
         "labels a document": "any number" if model.task.multilabel else "one",
         "classes": len(model.task.classes),
         "filters": len(model.filter_widths),
+        "counted features": 0 if model.counts is None else len(model.counts.weights) - 1,
+        "reads typos": "yes" if model.encoder.typo_words else "no",
         "head": _head(model),
         "pretrained vectors": metadata.vectors or None,
         "training documents": metadata.documents or _UNKNOWN,

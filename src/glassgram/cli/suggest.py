@@ -1,0 +1,53 @@
+"""`glassgram suggest`."""
+
+from itertools import chain
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from glassgram.cli.console import say
+from glassgram.cli.options import Data, ModelFile, TextSource
+from glassgram.errors import GlassgramError
+from glassgram.text.printable import format_count
+
+
+def suggest(
+    source: TextSource,
+    model_file: ModelFile,
+    data: Data,
+    n: Annotated[int, Option("--n", metavar="N", min=1, help="How many rows to choose.")] = 50,
+    out: Annotated[
+        Path | None,
+        Option(
+            metavar="FILE",
+            help="A .csv, .tsv, .jsonl, .parquet or .xlsx file. [default: CSV on stdout]",
+        ),
+    ] = None,
+) -> None:
+    """Write the rows that are most worth labelling next, with a label column to fill in."""
+    from glassgram.data.texts import Texts, as_list
+    from glassgram.files.table import matching
+    from glassgram.files.writing import check_output, table_ending, write_table
+    from glassgram.model.storage import load_model
+    from glassgram.scoring import Column, unused_names
+    from glassgram.training.active_learning import suggest as choose
+
+    check_output(out, data, model_file)
+    table_ending(out)
+    model = load_model(model_file)
+    table, text_at = source.open(data, model)
+    batches = list(table.batches)
+    texts = Texts.of(chain.from_iterable(batch.texts(text_at) for batch in batches))
+    rows = choose(model, texts, n, model.metadata.seed or 0, source.threads).tolist()
+    if not rows:
+        raise GlassgramError(f"No row of {data} has a text to label. Check --text.")
+    columns = [Column(unused_names(["row"], table.columns)[0], "int64", rows)]
+    for name, *parts in zip(table.columns, *(batch.columns for batch in batches), strict=True):
+        cells = list(chain.from_iterable(map(as_list, parts)))
+        columns.append(Column(name, "", [cells[row] for row in rows]))
+    label = model.metadata.columns.get("label", "label")
+    if not matching(table.columns, label):
+        columns.append(Column(label, "string", [None] * len(rows)))
+    write_table(iter([columns]), out)
+    say(f"Chose {format_count(len(rows), 'row')}. Fill in {label!r}, then train on them too.")

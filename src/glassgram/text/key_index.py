@@ -1,0 +1,83 @@
+"""Finding 64-bit hashes in a list of them, by open addressing."""
+
+import functools
+from dataclasses import dataclass
+
+import numpy as np
+
+from glassgram.runtime.jit import inlined, kernel
+
+_CROWD = 256
+
+
+@dataclass(frozen=True, eq=False)
+class KeyIndex:
+    """Key i has row i + 1. Any other key has row 0."""
+
+    keys: np.ndarray
+
+    def __len__(self) -> int:
+        return len(self.keys)
+
+    def rows(self, keys: np.ndarray) -> np.ndarray:
+        """The row of each key, as int32."""
+        return _find(self.keys, self.slots, keys)
+
+    def is_well_hashed(self) -> bool:
+        """Whether the keys are distinct, and spread as hashes are. Look-up crawls if they crowd."""
+        keys, mask = np.sort(self.keys), (1 << (4 * len(self)).bit_length()) - 1
+        room = np.sort(keys >> 36 & mask).astype(np.int64) - np.arange(len(keys))
+        displaced = np.maximum.accumulate(room) - room
+        return bool((keys[1:] != keys[:-1]).all() and displaced.max(initial=0) < _CROWD)
+
+    @functools.cached_property
+    def slots(self) -> np.ndarray:
+        return _index(self.keys, 4)
+
+
+def first_uses(keys: np.ndarray) -> np.ndarray:
+    """For each key, one more than the position where it first stands."""
+    return _find(keys, _index(keys, 1), keys)
+
+
+@inlined
+def row_of(keys: np.ndarray, slots: np.ndarray, key: np.uint64) -> int:
+    """For kernels, given a `KeyIndex`'s arrays."""
+    return slots[_slot(keys, slots, key)]
+
+
+def _index(keys: np.ndarray, spread: int) -> np.ndarray:
+    """A hash table of each distinct key's first position plus one; over `spread` slots a key."""
+    slots = np.zeros(1 << (spread * len(keys)).bit_length(), np.int32)
+    _insert(keys, slots)
+    return slots
+
+
+def _find(keys: np.ndarray, slots: np.ndarray, wanted: np.ndarray) -> np.ndarray:
+    found = np.empty(len(wanted), np.int32)
+    _look_up(keys, slots, wanted, found)
+    return found
+
+
+@inlined
+def _slot(keys: np.ndarray, slots: np.ndarray, key: np.uint64) -> np.uint64:
+    """Where `key` is in the table, or the free place where it belongs."""
+    mask = np.uint64(len(slots) - 1)
+    slot = key >> np.uint64(36) & mask
+    while slots[slot] and keys[np.uint64(slots[slot] - 1)] != key:
+        slot = slot + np.uint64(1) & mask
+    return slot
+
+
+@kernel
+def _insert(keys: np.ndarray, slots: np.ndarray) -> None:
+    for i in range(len(keys)):
+        slot = _slot(keys, slots, keys[i])
+        if not slots[slot]:
+            slots[slot] = i + 1
+
+
+@kernel
+def _look_up(keys: np.ndarray, slots: np.ndarray, wanted: np.ndarray, found: np.ndarray) -> None:
+    for i in range(len(wanted)):
+        found[i] = row_of(keys, slots, wanted[i])
