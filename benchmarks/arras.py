@@ -18,6 +18,9 @@ POSTER: dict[str, Any] = {
     "widths": (2,),
     "freeze_vectors": True,
     "max_tokens": 400,
+    "counts": False,
+    "correct_typos": False,
+    "activation_l1": 0,
 }
 METHODS = ("lrp", "sensitivity")
 WEIGHTINGS = {

@@ -94,10 +94,10 @@ def deletion_figures(subject: Subject, split: Split, relevance: np.ndarray) -> n
     corpus, targets = subject.corpus(split), subject.targets(split)
     counts = np.tile(DELETED, (len(split), 1))
     predicted = rescore(model, corpus, relevance, targets, counts, threads=THREADS).predicted
-    rows, values = (subject.by_document(split, column) for column in (corpus.rows, relevance))
+    tokens = subject.by_document(split, np.arange(len(relevance)))
     eraser = [
-        faithfulness_of(model, Corpus(row, np.array([0, len(row)])), value, target)
-        for row, value, target in zip(rows, values, targets[:, None], strict=True)
+        faithfulness_of(model, corpus.select(own, np.array([0, len(own)])), relevance[own], target)
+        for own, target in zip(tokens, targets[:, None], strict=True)
     ]
     return np.column_stack([predicted == targets[:, None], eraser])
 

@@ -75,7 +75,7 @@ def head(layers, activations):
 
 def count(model, text):
     """Each of a feature's u uses gives weights / √(u · length), which add up to √(u / length)."""
-    rows, _, subwords = model.encoder.encode(Texts.of([text]))[1]
+    rows, _, lines, subwords = model.encoder.encode(Texts.of([text]))[1]
     term, out = model.counts, np.zeros((2, len(rows), model.n_counted))
     if term is None:
         return out
@@ -88,7 +88,9 @@ def count(model, text):
     for t, row in enumerate(rows):
         nearest = [ENDS_SCOPE, *filter(None, roles[max(t - 6, 0) : t])][-1]
         if not 0 < row <= words:
-            uses += [(0, t, words + len(combinations) + part) for part in subwords[t] if part]
+            uses += [
+                (0, t, words + len(combinations) + part) for part in subwords[lines[t]] if part
+            ]
         elif nearest == NEGATES and not roles[t]:
             uses.append((0, t, combinations.get(negated[t], 0)))
         else:

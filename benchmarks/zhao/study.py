@@ -14,6 +14,7 @@ from glassgram import TextClassifier
 from glassgram.text.printable import one_line
 
 PAPER = {"dimension": 300, "n_filters": 50, "hidden": (30,), "max_tokens": 800, "random_state": 0}
+PAPER |= {"counts": False, "correct_typos": False, "activation_l1": 0}
 
 
 def paper_network(**changes: Any) -> TextClassifier:

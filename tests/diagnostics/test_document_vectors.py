@@ -36,7 +36,7 @@ def test_vectors_are_sums_weighted_by_relevance(classifier, method):
 @pytest.mark.parametrize("weighting", ["uniform", "tfidf"])
 def test_controls_agree_with_scikit_learn(binary, weighting):
     model = binary.model_
-    rows, offsets, _ = model.encoder.corpus(TEXTS, 1)
+    rows, offsets, *_ = model.encoder.corpus(TEXTS, 1)
     counter = TfidfVectorizer(analyzer=list, use_idf=weighting == "tfidf")
     weights = counter.fit_transform(np.split(rows, offsets[1:-1]))
     expected = weights @ model.bank.vectors[sorted(counter.vocabulary_)]

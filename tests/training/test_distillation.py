@@ -23,24 +23,24 @@ def test_a_teacher_passes_on_what_few_labels_cannot(classes):
     teacher.fit(*reviews(1000, classes, seed=1))
     few, test = reviews(12, classes), reviews(300, classes, seed=3)
     alone = TextClassifier(**SMALL).fit(*few)
-    add_pseudo_labels = TextClassifier(**SMALL).fit(
+    taught = TextClassifier(**SMALL).fit(
         *few, unlabelled=reviews(800, classes, seed=2)[0], teacher=teacher
     )
     assert alone.score(*test) < 0.8
-    assert add_pseudo_labels.score(*test) > 0.95
+    assert taught.score(*test) > 0.95
 
 
 def test_a_multi_label_teacher(multilabel):
-    add_pseudo_labels = TextClassifier(**SMALL).fit(
+    taught = TextClassifier(**SMALL).fit(
         *tagged(20), unlabelled=tagged(800, 2)[0], teacher=multilabel
     )
-    assert add_pseudo_labels.score(*tagged(200, 3)) > 0.85
+    assert taught.score(*tagged(200, 3)) > 0.85
 
 
 def test_bad_teaching(multiclass):
     student, (texts, labels) = TextClassifier(**SMALL), reviews(20)
-    with pytest.raises(GlassgramError, match="go together"):
-        student.fit(texts, labels, unlabelled=texts)
+    with pytest.raises(GlassgramError, match="needs texts to label"):
+        student.fit(texts, labels, teacher=multiclass)
     with pytest.raises(GlassgramError, match="20 × 2 probabilities"):
         student.fit(texts, labels, unlabelled=texts, teacher=multiclass)
     with pytest.raises(GlassgramError, match=r"Row 0 of labels .* add up to 1"):

@@ -30,7 +30,7 @@ class Period(NamedTuple):
 def measure_period(evaluation: Evaluation, texts: Texts) -> Period:
     model, task = evaluation.model, evaluation.task
     texts = texts.take(sample_documents(texts, _SAMPLE_DOCUMENTS, evaluation.seed))
-    tokens, (rows, offsets, _) = model.encoder.encode(texts)
+    tokens, (rows, offsets, *_) = model.encoder.encode(texts)
     scores, lengths = model.scores(texts, evaluation.threads), np.diff(offsets)
     documents, unknown = (
         np.repeat(np.arange(len(texts)), lengths),

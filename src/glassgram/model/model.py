@@ -189,7 +189,7 @@ class ForwardPass(NamedTuple):
 
     def unknown_share(self, punctuation: bool = True) -> np.ndarray:
         """Each document's share of tokens that the vocabulary lacks; 0 if it has no tokens."""
-        rows, offsets, _ = self.corpus
+        rows, offsets, *_ = self.corpus
         counted = punctuation | (self.tokens.kinds < PUNCTUATION)
         unknown = sums_by_document(counted & (rows == self.model.encoder.unknown_row), offsets)
         return unknown / np.maximum(sums_by_document(counted, offsets), 1)

@@ -2,6 +2,7 @@
 
 import functools
 from dataclasses import dataclass
+from itertools import accumulate
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -20,17 +21,19 @@ class Corpus(NamedTuple):
 
     rows: np.ndarray
     offsets: np.ndarray
-    subwords: Any = None  # For a model that counts, the array from `Subwords.find`.
+    # For a model that counts, from `Subwords.find`: one line a token, and the table of 4-grams.
+    lines: Any = None
+    subwords: Any = None
 
     def select(self, tokens: np.ndarray | slice, offsets: np.ndarray) -> "Corpus":
         """Other documents, made of these tokens."""
-        subwords = None if self.subwords is None else self.subwords[tokens]
-        return Corpus(self.rows[tokens], offsets, subwords)
+        lines = None if self.lines is None else self.lines[tokens]
+        return Corpus(self.rows[tokens], offsets, lines, self.subwords)
 
     def mask(self, kept: np.ndarray) -> "Corpus":
         """All other tokens say nothing, and keep their positions."""
-        subwords = None if self.subwords is None else self.subwords * kept[:, None]
-        return Corpus(self.rows * kept, self.offsets, subwords)
+        lines = None if self.lines is None else self.lines * kept
+        return self._replace(rows=self.rows * kept, lines=lines)
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,19 +53,23 @@ class Encoder:
         rows = self.vocabulary.rows(tokens.keys)
         if self.typo_words:
             self._speller.correct(texts, tokens, rows)
-        subwords = None if self.subwords is None else self.subwords.find(texts, tokens, rows)
+        subwords = () if self.subwords is None else self.subwords.find(texts, tokens, rows)
         if self.unknown_row:
             rows[rows == 0] = self.unknown_row
-        return tokens, Corpus(rows, tokens.offsets, subwords)
+        return tokens, Corpus(rows, tokens.offsets, *subwords)
 
     def corpus(self, texts: Texts, threads: int) -> Corpus:
         """Encode any number of documents."""
         parts = in_parallel(
             lambda block: self.encode(texts.part(block))[1], texts.blocks(), threads
         )
-        rows, offsets, subwords = zip(*parts, strict=True)
-        joined = None if self.subwords is None else np.concatenate(subwords)
-        return Corpus(np.concatenate(rows), concatenate_offsets(list(offsets)), joined)
+        rows, offsets, lines, tables = zip(*parts, strict=True)
+        joined = np.concatenate(rows), concatenate_offsets(list(offsets))
+        if self.subwords is None:
+            return Corpus(*joined)
+        starts = accumulate(map(len, tables), initial=0)
+        moved = [own + start * (own > 0) for own, start in zip(lines, starts, strict=False)]
+        return Corpus(*joined, np.concatenate(moved, dtype=np.int32), np.concatenate(tables))
 
     @functools.cached_property
     def _speller(self) -> Speller:

@@ -19,14 +19,15 @@ _LENGTH = 4
 class Subwords(KeyIndex):
     words: int  # Rows 1 to this of the vocabulary need none.
 
-    def find(self, texts: Texts, tokens: Tokens, rows: np.ndarray) -> np.ndarray:
-        """tokens × `PER_WORD`: the rows of each rare word's 4-grams here, then zeros."""
-        rare = rare_words(tokens, rows, self.words)
-        out = np.zeros((len(rows), PER_WORD), np.int32)
+    def find(self, texts: Texts, tokens: Tokens, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Each token's line of a table, and the table. A rare word's line has the rows of its
+        4-grams here, then zeros. Other tokens have line 0, which is all zeros."""
+        rare, lines = rare_words(tokens, rows, self.words), np.zeros(len(rows), np.int32)
+        table = np.zeros((len(rare) + 1, PER_WORD), np.int32)
         if len(rare):
-            keys = subword_keys(letters_of(texts, tokens, rare))
-            _pack(self.rows(keys.ravel()), rare, out)
-        return out
+            lines[rare] = np.arange(1, len(table))
+            _pack(self.rows(subword_keys(letters_of(texts, tokens, rare)).ravel()), table[1:])
+        return lines, table
 
 
 def rare_words(tokens: Tokens, rows: np.ndarray, words: int) -> np.ndarray:
@@ -53,9 +54,9 @@ def _hash(codes: np.ndarray, offsets: np.ndarray, out: np.ndarray) -> None:
 
 
 @kernel
-def _pack(found: np.ndarray, positions: np.ndarray, out: np.ndarray) -> None:
-    for word in range(len(positions)):
+def _pack(found: np.ndarray, out: np.ndarray) -> None:
+    for word in range(len(out)):
         count = 0
         for row in found[word * PER_WORD : (word + 1) * PER_WORD]:
-            out[positions[word], count] = row
+            out[word, count] = row
             count += row > 0

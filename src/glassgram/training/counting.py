@@ -145,7 +145,7 @@ def _roles(words: Texts) -> np.ndarray:
 
 def _candidates(texts: Texts, encoder: Encoder, roles: np.ndarray) -> Tokens:
     """The keys of common words' combinations and of rare words' 4-grams, outside identifiers."""
-    tokens, (rows, offsets, _) = encoder.encode(texts)
+    tokens, (rows, offsets, *_) = encoder.encode(texts)
     public, negated = ~identifier_mask(texts, tokens), np.empty(len(rows), bool)
     mark_negated(rows, offsets, roles, negated)
     common = public & (rows > 0) & (rows < len(roles))

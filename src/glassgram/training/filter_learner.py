@@ -47,7 +47,7 @@ class FilterLearner:
         self._word_steps = RowAdagrad(self.vectors, n_tuned, recipe.word_rate, recipe.word_start)
 
     def forward(self, batch: Batch) -> Pooled:
-        rows, offsets, _ = batch.corpus
+        rows, offsets, *_ = batch.corpus
         pooled = self.layout.empty(len(offsets) - 1)
 
         def tabulate(share: slice) -> None:

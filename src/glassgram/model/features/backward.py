@@ -44,7 +44,7 @@ def input_gradient(
     bank: FilterBank, corpus: Corpus, pooled: Pooled, at_activations: np.ndarray
 ) -> ByDimension:
     """The gradient at each token's vector, from the gradient at θ."""
-    rows, offsets, _ = corpus
+    rows, offsets, *_ = corpus
     # Numbered by position, so that two uses of one word stay apart.
     positions = Corpus(np.arange(1, len(rows) + 1, dtype=np.int32), offsets)
     gradient = at_activations * (pooled.activations > 0)

@@ -42,7 +42,7 @@ class FeatureSet:
         return self.roles, self.combinations.keys, self.combinations.slots
 
     def uses(self, corpus: Corpus) -> Uses:
-        room = 2 * len(corpus.rows) + np.count_nonzero(corpus.subwords) + 1
+        room = 2 * len(corpus.rows) + PER_WORD * np.count_nonzero(corpus.lines) + 1
         out = Uses(
             np.zeros(len(corpus.offsets), "i8"), *(np.empty(room, k) for k in ("i4", "i4", "?"))
         )
@@ -74,7 +74,8 @@ def mark_negated(rows: np.ndarray, offsets: np.ndarray, roles: np.ndarray, out: 
 
 @inlined
 def list_uses(
-    rows: np.ndarray, subwords: np.ndarray, roles: np.ndarray, keys: np.ndarray, slots: np.ndarray,
+    rows: np.ndarray, lines: np.ndarray, subwords: np.ndarray,
+    roles: np.ndarray, keys: np.ndarray, slots: np.ndarray,
     context: int, first: int, end: int, deleted: int, in_place: bool,
     features: np.ndarray, tokens: np.ndarray, paired: np.ndarray, count: np.uint64,
 ) -> np.uint64:  # fmt: skip
@@ -97,9 +98,9 @@ def list_uses(
             count += np.uint64(1)
         elif token >= first and token != deleted:
             for k in range(PER_WORD):
-                if not subwords[token, k]:
+                if not subwords[lines[token], k]:
                     break
-                features[count] = words + len(keys) + subwords[token, k]
+                features[count] = words + len(keys) + subwords[lines[token], k]
                 tokens[count], paired[count] = token, False
                 count += np.uint64(1)
         previous, reach = row, _next_reach(reach, role)
@@ -108,13 +109,13 @@ def list_uses(
 
 @kernel
 def _list_all(
-    rows: np.ndarray, offsets: np.ndarray, subwords: np.ndarray,
+    rows: np.ndarray, offsets: np.ndarray, lines: np.ndarray, subwords: np.ndarray,
     roles: np.ndarray, keys: np.ndarray, slots: np.ndarray,
     bounds: np.ndarray, features: np.ndarray, tokens: np.ndarray, paired: np.ndarray,
 ) -> None:  # fmt: skip
     for document in range(len(offsets) - 1):
         begin, end = offsets[document], offsets[document + 1]
         bounds[document + 1] = list_uses(
-            rows, subwords, roles, keys, slots, begin, begin, end, -1, False,
+            rows, lines, subwords, roles, keys, slots, begin, begin, end, -1, False,
             features, tokens, paired, np.uint64(bounds[document]),
         )  # fmt: skip

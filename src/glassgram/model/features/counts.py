@@ -68,7 +68,8 @@ class CountingTerm:
                 np.empty((high - low, self.weights.shape[1])),
             )
             _sum_without(
-                corpus.rows[low:high], corpus.subwords[low:high], *self.features.tables,
+                corpus.rows[low:high], corpus.lines[low:high], corpus.subwords,
+                *self.features.tables,
                 uses.features[own], uses.tokens[own] - low, self.weights, in_place,
                 counts, *scratch, out,
             )  # fmt: skip
@@ -140,7 +141,8 @@ def _recount(
 
 @kernel
 def _sum_without(
-    rows: np.ndarray, subwords: np.ndarray, roles: np.ndarray, keys: np.ndarray, slots: np.ndarray,
+    rows: np.ndarray, lines: np.ndarray, subwords: np.ndarray,
+    roles: np.ndarray, keys: np.ndarray, slots: np.ndarray,
     features: np.ndarray, tokens: np.ndarray, weights: np.ndarray, in_place: bool,
     counts: np.ndarray, new: np.ndarray, places: np.ndarray, paired: np.ndarray, out: np.ndarray,
 ) -> None:  # fmt: skip
@@ -157,7 +159,7 @@ def _sum_without(
         while high < len(tokens) and tokens[high] < end:
             high += 1
         count = list_uses(
-            rows, subwords, roles, keys, slots, max(token - SCOPE, 0), token, end,
+            rows, lines, subwords, roles, keys, slots, max(token - SCOPE, 0), token, end,
             token, in_place, new, places, paired, np.uint64(0),
         )  # fmt: skip
         for output in range(len(whole)):

@@ -32,7 +32,7 @@ def scatter(
 ) -> tuple[np.ndarray, Spans]:
     """Each token's total, and each phrase's: the filters that chose the same tokens and what was
     `counted` for them, added up."""
-    rows, offsets, _ = corpus
+    rows, offsets, *_ = corpus
     widest = max(*bank.layout.widths, 2)
     own, pairs = counted or np.empty((2, 0))
     room = min(pooled.activations.size + 2 * len(own), len(rows) * widest) + 1
