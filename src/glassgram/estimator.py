@@ -352,8 +352,8 @@ class TextClassifier(ClassifierMixin, TransformerMixin, BaseEstimator):
         from glassgram.report.assembly import build_report
 
         return build_report(
-            self._model, texts, labels, training, newer, slices, target_accuracy, include_text,
-            self._threads,
+            self._model, texts, labels, training=training, newer=newer, slices=slices,
+            target_accuracy=target_accuracy, include_text=include_text, threads=self._threads,
         )  # fmt: skip
 
     def without(self, words: Any) -> Self:

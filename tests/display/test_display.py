@@ -5,6 +5,8 @@ import pytest
 from corpora import AWKWARD
 from rich.console import Console
 
+from glassgram.display.highlight import _in_sentence
+
 MIXED = "Really wonderful soup. The menu was really awful."
 
 
@@ -57,3 +59,9 @@ def test_sensitivity_is_shown_as_shares_without_a_sign(binary):
     assert not re.search(r"[+−]\d", one.to_html())
     shares = re.findall(r"^ *<?([\d.]+)%  ", repr(one), re.MULTILINE)
     assert sum(map(float, shares)) == pytest.approx(100, abs=0.3)
+
+
+def test_a_reason_s_context_is_its_own_sentence():
+    text = "We sat. The soup was good! We left, then came back."
+    assert _in_sentence(text, 8, 26, 1.0)[3:] == ("", "The soup was good!", "")
+    assert _in_sentence(text, 27, 34, 1.0)[3:] == ("", "We left", ", then came back")

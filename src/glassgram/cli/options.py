@@ -23,6 +23,13 @@ ModelFile = Annotated[Path, Argument(metavar="MODEL", help="A model file.")]
 Data = Annotated[
     Path, Argument(metavar="DATA", help="A table, a text file, a folder, or - for stdin.")
 ]
+TableFile = Annotated[
+    Path | None,
+    Option(
+        metavar="FILE",
+        help="A .csv, .tsv, .jsonl, .parquet or .xlsx file. [default: CSV on stdout]",
+    ),
+]
 _COLUMN = "The {0} column. [default: the one that the model was trained on, or {0}]"
 _FORMAT = (
     "DATA's format: csv, tsv, plain-tsv, jsonl, parquet, xlsx, txt or fasttext. "

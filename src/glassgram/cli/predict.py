@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Option
 
 from glassgram.cli.console import progress, say
-from glassgram.cli.options import Data, ModelFile, TextSource
+from glassgram.cli.options import Data, ModelFile, TableFile, TextSource
 from glassgram.cli.pipelining import map_pipelined
 from glassgram.text.printable import format_count
 
@@ -23,13 +23,7 @@ def predict(
     source: TextSource,
     model_file: ModelFile,
     data: Data,
-    out: Annotated[
-        Path | None,
-        Option(
-            metavar="FILE",
-            help="A .csv, .tsv, .jsonl, .parquet or .xlsx file. [default: CSV on stdout]",
-        ),
-    ] = None,
+    out: TableFile = None,
     reasons: Annotated[
         int, Option(metavar="K", min=0, max=100, help="Add the K strongest reasons for each row.")
     ] = 0,

@@ -1,13 +1,12 @@
 """`glassgram suggest`."""
 
 from itertools import chain
-from pathlib import Path
 from typing import Annotated
 
 from typer import Option
 
 from glassgram.cli.console import say
-from glassgram.cli.options import Data, ModelFile, TextSource
+from glassgram.cli.options import Data, ModelFile, TableFile, TextSource
 from glassgram.errors import GlassgramError
 from glassgram.text.printable import format_count
 
@@ -17,13 +16,7 @@ def suggest(
     model_file: ModelFile,
     data: Data,
     n: Annotated[int, Option("--n", metavar="N", min=1, help="How many rows to choose.")] = 50,
-    out: Annotated[
-        Path | None,
-        Option(
-            metavar="FILE",
-            help="A .csv, .tsv, .jsonl, .parquet or .xlsx file. [default: CSV on stdout]",
-        ),
-    ] = None,
+    out: TableFile = None,
 ) -> None:
     """Write the rows that are most worth labelling next, with a label column to fill in."""
     from glassgram.data.texts import Texts, as_list

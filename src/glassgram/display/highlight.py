@@ -16,12 +16,12 @@ _CONTEXT = 50
 _SENTENCE_END = re.compile(r"[.!?]+(?=\s|$)|[。！？।\n]")
 
 METHOD_NOTES = {
-    "phrases": "The model's own arithmetic: each filter's part of the score goes to the words that "
-    "it matched.",
+    "phrases": "The model's own arithmetic: each part of the score goes to the words that were "
+    "matched or counted for it.",
     "lrp": "Layer-wise relevance propagation passes the score back through the network to the "
     "words.",
-    "shap": "Shapley values: what each filter adds beyond its average in training goes to the "
-    "words that it matched.",
+    "shap": "Shapley values: what each part of the model adds beyond its average in training goes "
+    "to its words.",
     "sensitivity": "How sharply the score reacts to a small change in a word, as a share of the "
     "text's total. It has no direction, and does not add up to the score.",
 }
@@ -131,7 +131,7 @@ def label_names(labels: object) -> list[str]:
 
 def _in_sentence(text: str, start: int, end: int, value: float) -> Reason:
     before = _SENTENCE_END.split(text[max(0, start - _CONTEXT - 1) : start] + "x")[-1][:-1]
-    after = _SENTENCE_END.split(text[end : end + _CONTEXT + 1])[0]
+    after = _SENTENCE_END.split(text[end - 1 : end + _CONTEXT + 1])[0][1:]
     if len(before) > _CONTEXT:
         before = "…" + before.split(" ", 1)[-1]
     if len(after) > _CONTEXT:
