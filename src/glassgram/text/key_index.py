@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from glassgram.runtime.jit import inlined, kernel
+from glassgram.runtime.simd import prefetch
 
 _CROWD = 256
 
@@ -41,6 +42,17 @@ def first_uses(keys: np.ndarray) -> np.ndarray:
 
 
 @inlined
+def expect(slots: np.ndarray, key: np.uint64) -> None:
+    """Start fetching the slot of a key that will soon be looked up."""
+    prefetch(slots, np.int64(_home(slots, key)))
+
+
+@inlined
+def _home(slots: np.ndarray, key: np.uint64) -> np.uint64:
+    return key >> np.uint64(36) & np.uint64(len(slots) - 1)
+
+
+@inlined
 def row_of(keys: np.ndarray, slots: np.ndarray, key: np.uint64) -> int:
     """For kernels, given a `KeyIndex`'s arrays."""
     return slots[_slot(keys, slots, key)]
@@ -63,7 +75,7 @@ def _find(keys: np.ndarray, slots: np.ndarray, wanted: np.ndarray) -> np.ndarray
 def _slot(keys: np.ndarray, slots: np.ndarray, key: np.uint64) -> np.uint64:
     """Where `key` is in the table, or the free place where it belongs."""
     mask = np.uint64(len(slots) - 1)
-    slot = key >> np.uint64(36) & mask
+    slot = _home(slots, key)
     while slots[slot] and keys[np.uint64(slots[slot] - 1)] != key:
         slot = slot + np.uint64(1) & mask
     return slot

@@ -11,12 +11,13 @@ import numpy as np
 
 from glassgram.runtime.jit import inlined, kernel
 from glassgram.text.encoder import Corpus
-from glassgram.text.key_index import KeyIndex, row_of
+from glassgram.text.key_index import KeyIndex, expect, row_of
 from glassgram.text.subwords import PER_WORD
 from glassgram.text.tokeniser import MIX, SEED
 
 SCOPE = 6  # The tokens after a negation that it reaches, unless one of them ends it.
 NEGATES, ENDS_SCOPE = 1, 2
+_LOOK_AHEAD = 16
 
 
 class Uses(NamedTuple):
@@ -85,6 +86,8 @@ def list_uses(
     for token in range(context, end):
         if token == deleted and not in_place:
             continue
+        ahead = min(token + _LOOK_AHEAD, len(rows) - 1)
+        expect(slots, _combination_key(rows[ahead - 1], rows[ahead]))
         row = rows[np.uint64(token)] * (token != deleted)
         role = roles[np.uint64(row)] if row <= words else 0
         if token >= first and 0 < row <= words:
