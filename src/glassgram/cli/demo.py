@@ -1,6 +1,7 @@
 """`glassgram demo`."""
 
 import csv
+from itertools import compress
 from pathlib import Path
 from typing import Annotated
 
@@ -25,6 +26,7 @@ def demo(
     texts, labels = imdb_reviews()
     from sklearn.model_selection import train_test_split
 
+    from glassgram.data.texts import Texts
     from glassgram.estimator import TextClassifier
 
     out.mkdir(parents=True, exist_ok=True)
@@ -33,6 +35,9 @@ def demo(
     )
     say(f"Training on {len(training):,} IMDB reviews (Maas et al. 2011).")
     classifier = TextClassifier(random_state=0, verbose=True).fit(training, training_labels)
+    seen = classifier.model_.trained_on(Texts.of(test), threads=-1)
+    assert seen is not None
+    test, test_labels = (list(compress(column, ~seen)) for column in (test, test_labels))
     show(f"Accuracy on {len(test):,} unseen reviews: {classifier.score(test, test_labels):.1%}")
     explanations = classifier.explain([text for text in test if len(text) in _SHORT_REVIEW][:3])
     show_classes(classifier.model_, test)
