@@ -96,8 +96,8 @@ def deletion_figures(subject: Subject, split: Split, relevance: np.ndarray) -> n
     predicted = rescore(model, corpus, relevance, targets, counts, threads=THREADS).predicted
     tokens = subject.by_document(split, np.arange(len(relevance)))
     eraser = [
-        faithfulness_of(model, corpus.select(own, np.array([0, len(own)])), relevance[own], target)
-        for own, target in zip(tokens, targets[:, None], strict=True)
+        faithfulness_of(model, corpus.repeat(i, 1), relevance[own], targets[i, None])
+        for i, own in enumerate(tokens)
     ]
     return np.column_stack([predicted == targets[:, None], eraser])
 

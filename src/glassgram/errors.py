@@ -3,6 +3,7 @@
 import math
 import numbers
 import reprlib
+import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
@@ -14,6 +15,14 @@ class GlassgramError(ValueError):
 
 class TrainingRowsWarning(UserWarning):
     """Some of the rows given for an evaluation are, or may be, the model's training rows."""
+
+
+class DataWarning(UserWarning):
+    """Something in a file that its reader should know, such as rows that were left out."""
+
+
+def notify(message: str) -> None:
+    warnings.warn(message, DataWarning, stacklevel=2)
 
 
 def format_values(values: Sequence[Any], most: int = 12) -> str:

@@ -11,8 +11,9 @@ from sklearn.base import BaseEstimator, ClassifierMixin, TransformerMixin, clone
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
+from glassgram.data.documents import as_documents, in_pieces, training_documents
 from glassgram.data.examples import Examples
-from glassgram.data.texts import Texts, as_texts, in_pieces
+from glassgram.data.texts import Texts
 from glassgram.diagnostics.code_drafts import draft_codes, explain_sample
 from glassgram.diagnostics.comparison import compare_models
 from glassgram.diagnostics.document_vectors import document_vectors
@@ -166,6 +167,7 @@ class TextClassifier(ClassifierMixin, TransformerMixin, BaseEstimator):
     ) -> "TextClassifier":
         """Train afresh on texts `X` and labels `y`: lists, or NumPy, pandas, Polars or Arrow.
 
+        `X` may be a table of several text columns; every method then takes such a table.
         For a multi-label task `y` has a list of labels a document, or is an indicator matrix. It
         may also be a table of each class's probability. `unlabelled` are further texts, learned
         as a `teacher` labels them. That is a sentence-transformers model, its hub name or its
@@ -231,13 +233,13 @@ class TextClassifier(ClassifierMixin, TransformerMixin, BaseEstimator):
 
     def transform(self, X: Any) -> np.ndarray:
         """For each document, the filters' activations θ and then the counting term's sums."""
-        return self._model.activations(as_texts(X), self._threads)
+        return self._model.activations(self._texts(X), self._threads)
 
     def fit_transform(
         self, X: Any, y: Any = None, sample_weight: Any = None, **fit_params: Any
     ) -> np.ndarray:
         """`fit`, then `transform`, reading `X` only once: it may be a generator."""
-        texts = as_texts(X)
+        texts = training_documents(X, y)
         return self.fit(texts, y, sample_weight, **fit_params)._model.activations(
             texts, self._threads
         )
@@ -273,13 +275,13 @@ class TextClassifier(ClassifierMixin, TransformerMixin, BaseEstimator):
         is the target's lead over that class. Each is one label, or one for each document.
         """
         return Explanations.of(
-            explain(self._model, as_texts(texts), method, target, against, self._threads)
+            explain(self._model, self._texts(texts), method, target, against, self._threads)
         )
 
     def suggest(self, unlabelled: Any, n: int = 50) -> np.ndarray:
         """The positions of up to `n` texts that are most worth labelling next: uncertain, and
         unlike each other. The least certain comes first."""
-        texts = as_texts(unlabelled, "unlabelled")
+        texts = self._texts(unlabelled, "unlabelled")
         return suggest(self._model, texts, check_count("n", n), self._seed, self._threads)
 
     def draft_codes(self, texts: Any, *, n: int | None = None, codes: Any = None) -> pd.DataFrame:
@@ -289,16 +291,17 @@ class TextClassifier(ClassifierMixin, TransformerMixin, BaseEstimator):
         `codes`, it holds the largest groups of reasons which that list misses.
         """
         most, book = check_optional_count("n", n), None if codes is None else CodeBook.of(codes)
-        texts = as_texts(texts, allow_empty=False)
+        texts = self._texts(texts, allow_empty=False)
         return draft_codes(explain_sample(self._model, texts, self._threads), most, book)
 
     def what_if(
-        self, text: str, edits: Any, *, target: Any = None, together: bool = False
+        self, text: Any, edits: Any, *, target: Any = None, together: bool = False
     ) -> pd.DataFrame:
         """Rescore one text after each edit, or after all `together`. Row 0 is the text as it is.
 
         An edit is a phrase or (start, end) to remove, or (phrase, replacement) or (start, end,
         replacement). `edits` may also be a dict of replacements, or a table such as `reasons()`.
+        With several text columns, `text` is a row or a dict, and a span starts with its column.
         """
         return what_if(self._model, text, edits, target, together, self._threads)
 
@@ -309,22 +312,24 @@ class TextClassifier(ClassifierMixin, TransformerMixin, BaseEstimator):
 
         `how` is "remove", which lets its neighbours meet, or "zero", which leaves a gap.
         """
-        return word_effects(self._model, as_texts(texts), target, how, self._threads)
+        return word_effects(self._model, self._texts(texts), target, how, self._threads)
 
     def deletion_order(self, texts: Any, *, target: Any = None) -> pd.DataFrame:
         """One row a token, with its `rank` in the order that lowers the score fastest."""
-        return word_order(self._model, as_texts(texts), target, self._threads)
+        return word_order(self._model, self._texts(texts), target, self._threads)
 
     def flipping_words(self, texts: Any, *, max_words: int = 20) -> pd.DataFrame:
         """For each document, a few words whose removal is verified to change the prediction."""
         most = check_count("max_words", max_words)
-        return flipping_words(self._model, as_texts(texts), most, self._threads)
+        return flipping_words(self._model, self._texts(texts), most, self._threads)
 
     def document_vectors(
         self, texts: Any, *, weighting: str = "lrp", elementwise: bool = False
     ) -> np.ndarray:
         """documents × dimension: word vectors weighted by a method, "uniform" or "tfidf"."""
-        return document_vectors(self._model, as_texts(texts), weighting, elementwise, self._threads)
+        return document_vectors(
+            self._model, self._texts(texts), weighting, elementwise, self._threads
+        )
 
     def to_torch(self) -> "TextCNN":
         """A plain `torch.nn.Module` that gives the same scores. Needs `glassgram[torch]`."""
@@ -379,7 +384,7 @@ class TextClassifier(ClassifierMixin, TransformerMixin, BaseEstimator):
     def review(self, texts: Any, *, below: float = 0.0) -> list[str | None]:
         """Why a person should look at each document, or None: "no text", "mostly unknown words",
         or "low confidence" if that is `below` a threshold, such as one from `routing`."""
-        return score_columns(self._model, as_texts(texts), 0, self._threads, below)[2].values
+        return score_columns(self._model, self._texts(texts), 0, self._threads, below)[2].values
 
     def deletion_curves(self, texts: Any, labels: Any, **options: Any) -> pd.DataFrame:
         """Accuracy as words are deleted; options: methods, max_words, min_tokens, seed."""
@@ -388,7 +393,7 @@ class TextClassifier(ClassifierMixin, TransformerMixin, BaseEstimator):
 
     def faithfulness(self, texts: Any, **options: Any) -> pd.DataFrame:
         """Comprehensiveness and sufficiency; options: methods, seed."""
-        return faithfulness(self._model, as_texts(texts), threads=self._threads, **options)
+        return faithfulness(self._model, self._texts(texts), threads=self._threads, **options)
 
     def regions(self, texts: Any, labels: Any = None) -> Regions:
         """Unwrap the head: the regions that these documents fall in, and their linear models."""
@@ -412,7 +417,11 @@ class TextClassifier(ClassifierMixin, TransformerMixin, BaseEstimator):
         """Accuracy, AUC and regions for each L1 penalty, on held-out rows or on `test`, a pair of
         texts and labels. It trains with these parameters, and leaves this estimator as it is."""
         job = self._job(texts, labels)
-        return l1_path(job, penalties, None if test is None else job.task.encode_pair(test, "test"))
+        return l1_path(
+            job,
+            penalties,
+            None if test is None else job.task.encode_pair(test, job.texts.fields, "test"),
+        )
 
     @property
     def l1_path_(self) -> pd.DataFrame:
@@ -423,12 +432,12 @@ class TextClassifier(ClassifierMixin, TransformerMixin, BaseEstimator):
 
     def filter_profiles(self, texts: Any) -> FilterProfiles:
         """What each filter looks for in these documents, and which class it pushes."""
-        return filter_profiles(self._model, as_texts(texts), self._threads)
+        return filter_profiles(self._model, self._texts(texts), self._threads)
 
     def select_filters(self, k: int, texts: Any, labels: Any) -> Self:
         """A new classifier with the `k` most important filters and a head refitted on these labels,
         which may be another task's."""
-        job = self._job(texts, labels, random_state=self._seed)
+        job = self._job(self._texts(texts), labels, random_state=self._seed)
         return self._with_model(select_filters(self._model, k, job))
 
     def __sklearn_tags__(self) -> Tags:
@@ -453,16 +462,19 @@ class TextClassifier(ClassifierMixin, TransformerMixin, BaseEstimator):
     def _seed(self) -> int:
         return self._model.metadata.seed or 0
 
+    def _texts(self, given: Any, name: str = "texts", allow_empty: bool = True) -> Texts:
+        return as_documents(given, self._model.fields, name, allow_empty)
+
     def _job(self, texts: Any, labels: Any, sample_weight: Any = None, **changes: Any) -> Job:
         settings = Settings.of(self.get_params() | changes)
-        return Job.of(as_texts(texts), labels, sample_weight, settings)
+        return Job.of(training_documents(texts, labels), labels, sample_weight, settings)
 
     def _labelled(self, texts: Any, labels: Any) -> tuple[Texts, np.ndarray]:
-        texts = as_texts(texts)
+        texts = self._texts(texts)
         return texts, self._model.task.encode(labels, len(texts))
 
     def _maybe_labelled(self, texts: Any, labels: Any) -> tuple[Texts, np.ndarray | None]:
-        return (as_texts(texts), None) if labels is None else self._labelled(texts, labels)
+        return (self._texts(texts), None) if labels is None else self._labelled(texts, labels)
 
     def _weighted(self, texts: Any, labels: Any) -> tuple[Texts, Examples]:
         texts, codes = self._labelled(texts, labels)
@@ -474,7 +486,9 @@ class TextClassifier(ClassifierMixin, TransformerMixin, BaseEstimator):
         return classifier
 
     def _scores(self, texts: Any) -> np.ndarray:
-        return np.concatenate(in_pieces(self._model.scores, texts, self._threads))
+        return np.concatenate(
+            in_pieces(self._model.scores, texts, self._model.fields, self._threads)
+        )
 
 
 def load(path: PathLike) -> TextClassifier:

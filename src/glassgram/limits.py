@@ -15,3 +15,4 @@ TABLE_ENTRIES = 2**32  # Words × slots.
 # Two such numbers, multiplied and summed over the widest window, still fit float32.
 MAGNITUDE = 1e12
 SCORE = 1e150
+FIELDS = 32  # Text columns.

@@ -12,6 +12,7 @@ from glassgram.explain.attributions import Attributions, explain_predicted
 from glassgram.explain.code_book import CodeBook
 from glassgram.explain.codes import coded_reasons
 from glassgram.model.model import ForwardPass, Model
+from glassgram.text.spans import SpanTable
 
 NO_TEXT, UNKNOWN_WORDS, UNSURE = "no text", "mostly unknown words", "low confidence"
 _CODES = 4  # Unless a number of reasons is given.
@@ -22,6 +23,7 @@ class Column(NamedTuple):
     name: str
     type: str  # As `pyarrow.type_for_alias` knows it.
     values: list[Any]  # None where there is nothing to say.
+    copied: bool = False  # Whether the cells are the user's own, passed through.
 
 
 def score_columns(
@@ -94,15 +96,21 @@ def _labels(model: Model, scores: np.ndarray) -> np.ndarray:
 def _reasons(explained: Attributions, most: int) -> list[Column]:
     spans = explained.reason_columns(most, "for")
     found = explained.locate(spans)
-    return _ranked(spans.offsets, most, {"reason_{}": list(found.text)}, "reason", spans.values)
+    strings = {"reason_{}": list(found.text)} | _fields("reason", found)
+    return _ranked(spans.offsets, most, strings, "reason", spans.values)
 
 
 def _codes(explained: Attributions, most: int, book: CodeBook) -> list[Column]:
     offsets, codes, quotations, unmapped = coded_reasons(explained, book, most)
     strings = {"code_{}": codes.tolist(), "code_{}_quotation": list(quotations.text)}
+    strings |= _fields("code", quotations)
     filled = np.diff(explained.word_columns.offsets) > 0
     share = Column("unmapped_share", "float64", _where(filled, unmapped))
     return [*_ranked(offsets, most, strings, "code", quotations.contribution), share]
+
+
+def _fields(noun: str, found: SpanTable) -> dict[str, list[str]]:
+    return {} if found.field is None else {noun + "_{}_field": found.field.tolist()}
 
 
 def _ranked(

@@ -7,7 +7,7 @@ from corpora import reviews
 from glassgram.cli.compiling import NOTICE
 from glassgram.cli.main import main
 
-QUICK = ["--vectors", "none", "--n-filters", "12", "--dimension", "20", "--epochs", "25", "--quiet"]
+QUICK = {"--vectors": "none", "--n-filters": "12", "--dimension": "20", "--epochs": "25"}
 
 
 class Outcome(NamedTuple):
@@ -22,8 +22,9 @@ def run(capsys, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
     def command(name, *arguments):
+        quick = [word for pair in QUICK.items() if pair[0] not in arguments for word in pair]
         with pytest.raises(SystemExit) as exit_:
-            main([name, *(QUICK if name == "train" else []), *map(str, arguments)])
+            main([name, *([*quick, "--quiet"] if name == "train" else []), *map(str, arguments)])
         out, err = capsys.readouterr()
         # Whether a kernel is compiled depends on what ran before.
         return Outcome(exit_.value.code, out, err.replace(NOTICE + "\n", ""))

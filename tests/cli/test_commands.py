@@ -42,7 +42,7 @@ def test_few_rows_are_cross_validated(run, table):
     assert (
         f"{held_out['accuracy']:.1%} (95% interval {low:.1%} to {high:.1%}) on 60 documents" in out
     )
-    assert re.search(rf"billing +15 +{held_out['found'][0] / 15:.1%}", out)
+    assert re.search(rf"billing +15 +15 +{held_out['found'][0] / 15:.1%}", out)
     assert load("m").hidden == (8, 4)
 
 

@@ -10,6 +10,7 @@ import pytest
 
 from glassgram import load
 from glassgram.cli.options import LabelledSource
+from glassgram.errors import DataWarning
 
 
 def scores(run, table, name, *options):
@@ -66,7 +67,8 @@ def test_what_is_left_out_is_counted_aloud(run, table, monkeypatch):
         (["Spam", "ham", "spam", "ham"] * 100, r"'Spam' \(d.*line 1\) and 'spam' \(d.*line 3\)"),
         (range(400), "Column 'Team'.*unique IDs"),
         ([[0, 1, 0], [1, 0, 1]] * 200, "line 1.*indicators"),
-        ([{"a": 1}] * 400, "line 1.*not a label"),
+        ([[{"a": 1}]] * 400, "line 1.*not a label.*a path"),
+        ([{"a": 0.7, "b": 0.3}] * 400, "line 1.*'0.7'.*0 or 1"),
         ([None] * 400, "No row.*'Team'"),
     ],
 )
@@ -97,7 +99,8 @@ def test_several_labels_in_a_cell_a_list_or_a_fasttext_line(run, table):
 
 def test_further_columns_keep_step_with_the_labelled_rows(table, multiclass, tmp_path):
     table.assign(label=table.label.str.upper().mask(table.id == 1)).to_excel(tmp_path / "d.xlsx")
-    rows = LabelledSource().read(tmp_path / "d.xlsx", multiclass.model_, others=["id"])
+    with pytest.warns(DataWarning, match="1 row without a label"):
+        rows = LabelledSource().read(tmp_path / "d.xlsx", multiclass.model_, others=["id"])
     kept = table.drop(1)
     assert rows.others == {"id": kept.id.tolist()}
     assert rows.labels == kept.label.tolist()

@@ -140,7 +140,8 @@ def test_termination_removes_the_draft(data, model_file):
 
 @pytest.mark.parametrize("command", ["predict", "explain"])
 def test_a_closed_pipe_ends_quietly_in_an_ascii_locale(data, model_file, command):
-    data.write_bytes(data.read_bytes() * 10)
+    header, rows = data.read_bytes().split(b"\n", 1)
+    data.write_bytes(header + b"\n" + rows * 10)
     with start(
         command, model_file, data, env=os.environ | {"PYTHONIOENCODING": "ascii"}
     ) as process:

@@ -15,6 +15,7 @@ from glassgram import limits
 from glassgram.data.texts import as_list
 from glassgram.errors import GlassgramError
 from glassgram.files import parquet, source, table
+from glassgram.files.columns import TextTable
 from glassgram.files.reading import open_table
 
 TEXTS = ['Café, "good"; really', "two\nlines", "007", "NA", "null", "a\u2028b\x0cc\x85d"]
@@ -39,9 +40,7 @@ def rows(*arguments, **options):
 
 
 def texts(*arguments, **options):
-    found = opened(*arguments, **options)
-    at = found.find("text", "--text")
-    return [text for batch in found.batches for text in batch.texts(at)]
+    return list(TextTable.of(opened(*arguments, **options), ["text"]).read_all())
 
 
 def delimited(header=("text", "label"), body=ROWS, **dialect):
@@ -87,6 +86,7 @@ FILES = {
 }
 
 
+@pytest.mark.filterwarnings("ignore:Passed over 1 row that only repeated the header")
 @pytest.mark.parametrize("name", FILES)
 @pytest.mark.parametrize("chunk", [3, 2**17])
 def test_every_form_gives_the_clean_rows(name, chunk, monkeypatch):
@@ -205,6 +205,6 @@ def test_batches_are_bounded_in_bytes(kind, monkeypatch):
         monkeypatch.setattr(module, "BATCH_BYTES", 10_000)
     frame = pd.DataFrame({"text": ["word " * 200] * 300})
     getattr(frame, f"to_{kind}")(f"d.{kind}", index=False)
-    sizes = [len(batch.texts(0)) for batch in opened(f"d.{kind}").batches]
+    sizes = [len(batch.columns[0]) for batch in opened(f"d.{kind}").batches]
     assert sum(sizes) == 300
     assert max(sizes) <= 20

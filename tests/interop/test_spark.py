@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
-from corpora import AWKWARD, reviews, tagged
+from corpora import AWKWARD, SMALL, reviews, tagged
 
 from glassgram import GlassgramError, TextClassifier, predict_spark
 from glassgram.data.texts import Texts
@@ -107,3 +107,18 @@ def test_the_example_scores_parquet(spark, binary, tmp_path, monkeypatch):
 def test_bad_arguments_are_refused_on_the_driver(table, binary, change, message):
     with pytest.raises(GlassgramError, match=message):
         predict_spark(**{"dataframe": table, "model": binary} | change)
+
+
+def test_several_text_columns(spark):
+    texts, labels = reviews(300, 3)
+    frame = pd.DataFrame({"subject": texts, "body": [None, "the soup"] * 150})
+    classifier = TextClassifier(**SMALL).fit(frame, labels)
+    table = spark.createDataFrame(
+        list(zip([None, "the soup"] * 150, texts, strict=True)), ["body", "subject"]
+    )
+    rows = predict_spark(table, classifier, reasons=1).collect()
+    assert [row.probability for row in rows] == classifier.predict_proba(frame).max(axis=1).tolist()
+    fields = classifier.explain(frame).reasons(1, "for").field.tolist()
+    assert [row.reason_1_field for row in rows if row.reason_1] == fields
+    with pytest.raises(GlassgramError, match="2 text columns"):
+        predict_spark(table, classifier, text="body")

@@ -39,8 +39,7 @@ def codes(
     check_output(out, data, model_file, given)
     table_ending(out)
     model, book = load_model(model_file), None if given is None else read_codes(given)
-    table, text_at = source.open(data, model)
-    explained = explain_sample(model, table.texts(text_at), source.threads)
+    explained = explain_sample(model, source.open(data, model).read_all(), source.threads)
     draft = draft_codes(explained, n, book)
     if not len(explained) or (draft.empty and book is None):
         raise GlassgramError(f"No text in {data} has a reason to make a code from. Check --text.")

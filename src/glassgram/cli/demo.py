@@ -1,6 +1,7 @@
 """`glassgram demo`."""
 
 import csv
+from collections import Counter
 from itertools import compress
 from pathlib import Path
 from typing import Annotated
@@ -40,7 +41,7 @@ def demo(
     test, test_labels = (list(compress(column, ~seen)) for column in (test, test_labels))
     show(f"Accuracy on {len(test):,} unseen reviews: {classifier.score(test, test_labels):.1%}")
     explanations = classifier.explain([text for text in test if len(text) in _SHORT_REVIEW][:3])
-    show_classes(classifier.model_, test)
+    show_classes(classifier.model_, Texts.of(test), Counter(labels))
     for explanation in explanations:
         show(explanation, "")
     _show_regions(training, training_labels, test, test_labels)

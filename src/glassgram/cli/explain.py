@@ -58,8 +58,7 @@ def explain(
     if data is None:
         batches = iter([as_texts(say)])
     else:
-        table, text_at = source.open(data, model)
-        batches = (batch.texts(text_at) for batch in table.batches)
+        batches = (texts for _, texts in source.open(data, model).batches())
 
     def parts() -> Iterator["Texts"]:
         for texts in batches:

@@ -7,11 +7,13 @@ import os
 import signal
 import sys
 import warnings
+from collections import Counter
 from collections.abc import Callable
 from functools import wraps
 from typing import Annotated, Any
 
 import typer
+from typer.core import TyperCommand
 
 from glassgram.cli.codes import codes
 from glassgram.cli.console import say
@@ -24,13 +26,25 @@ from glassgram.cli.route import route
 from glassgram.cli.suggest import suggest
 from glassgram.cli.train import train
 from glassgram.cli.without import without
-from glassgram.errors import GlassgramError, TrainingRowsWarning
+from glassgram.errors import DataWarning, GlassgramError, TrainingRowsWarning
 from glassgram.runtime.atomic import NO_ROOM
 from glassgram.version import __version__
 
 _FILE_LIBRARIES = {"gzip", "pyarrow", "python_calamine", "zipfile", "zlib"}
 _OBJECTS_BETWEEN_COLLECTIONS = 200_000
 _SWITCH_SECONDS = 0.0002
+
+
+class _Command(TyperCommand):
+    """Refuses a second use of an option that takes one value. Click would keep the last."""
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        *_, used = self.make_parser(ctx).parse_args(list(args))
+        for option, count in Counter(used).items():
+            switch = getattr(option, "is_flag", False) and not option.secondary_opts
+            if count > 1 and not (option.multiple or switch):
+                raise GlassgramError(f"{option.opts[0]} is given {count} times. Give it once.")
+        return super().parse_args(ctx, args)
 
 
 def _wrap(command: Callable[..., None]) -> Callable[..., None]:
@@ -48,6 +62,7 @@ def _wrap(command: Callable[..., None]) -> Callable[..., None]:
             options["source"] = source.annotation(**{name: options.pop(name) for name in shared})
         with announce_compiling(), warnings.catch_warnings():
             warnings.simplefilter("always", TrainingRowsWarning)
+            warnings.simplefilter("always", DataWarning)
             warnings.showwarning = lambda message, *_, **__: say(str(message))
             command(**options)
 
@@ -63,7 +78,7 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 for command in (demo, train, suggest, predict, explain, codes, report, regions, route, without):
-    app.command()(_wrap(command))
+    app.command(cls=_Command)(_wrap(command))
 
 
 def _print_version(asked: bool) -> None:

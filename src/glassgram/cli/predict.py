@@ -13,7 +13,10 @@ from glassgram.cli.pipelining import map_pipelined
 from glassgram.text.printable import format_count
 
 if TYPE_CHECKING:
+    from glassgram.data.texts import Texts
     from glassgram.files.table import Batch
+
+Part = tuple["Batch", "Texts"]
 
 # With many classes or reasons, a batch of short texts gives far more numbers than it has bytes.
 _VALUES_AT_ONCE = 2_000_000
@@ -45,21 +48,22 @@ def predict(
     table_ending(out)
     model, threads = load_model(model_file), source.threads
     book = None if codes is None else read_codes(codes)
-    table, text_at = source.open(data, model)
-    most_rows = _VALUES_AT_ONCE // (len(model.task.classes) + 5 * reasons)
+    opened = source.open(data, model)
+    table = opened.table
+    most_rows = _VALUES_AT_ONCE // (len(model.task.classes) + 6 * reasons)
     flags: Counter[str | None] = Counter()
 
-    def decide(batch: "Batch") -> tuple["Batch", list[Column]]:
-        return batch, score_columns(
-            model, batch.texts(text_at), reasons, threads, review_below, book
-        )
+    def decide(part: Part) -> tuple["Batch", list[Column]]:
+        return part[0], score_columns(model, part[1], reasons, threads, review_below, book)
 
     def batches() -> Iterator[list[Column]]:
-        parts = _at_most(most_rows, table.batches)
+        parts = _at_most(most_rows, opened.batches())
         for batch, added in map_pipelined(decide, parts) if threads != 1 else map(decide, parts):
             flags.update(added[2].values)
             names = unused_names([column.name for column in added], table.columns)
-            kept = [Column(n, "", c) for n, c in zip(table.columns, batch.columns, strict=True)]
+            kept = [
+                Column(n, "", c, True) for n, c in zip(table.columns, batch.columns, strict=True)
+            ]
             yield kept + [column._replace(name=n) for n, column in zip(names, added, strict=True)]
             advance(len(added[0].values))
 
@@ -72,7 +76,8 @@ def predict(
             say(f"Flagged {format_count(count, 'row')} for review: {flag}.")
 
 
-def _at_most(rows: int, batches: Iterator["Batch"]) -> Iterator["Batch"]:
-    for batch in batches:
-        for start in range(0, len(batch.columns[0]) or 1, rows):
-            yield batch._replace(columns=[c[start : start + rows] for c in batch.columns])
+def _at_most(rows: int, parts: Iterator[Part]) -> Iterator[Part]:
+    for batch, texts in parts:
+        for start in range(0, len(texts) or 1, rows):
+            some = slice(start, min(start + rows, len(texts)))
+            yield batch._replace(columns=[c[some] for c in batch.columns]), texts.part(some)

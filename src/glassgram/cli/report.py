@@ -56,10 +56,7 @@ def report(
     model = load_model(model_file)
     rows = source.read(data, model, others=slices or ())
     training = source.read(train, model)[:2] if train else None
-    later = None
-    if newer:
-        table, text_at = source.open(newer, model)
-        later = table.texts(text_at)
+    later = source.open(newer, model).read_all() if newer else None
     made = build_report(
         model, rows.texts, rows.labels, training, later, rows.others, target_accuracy,
         not no_text, source.threads, rows.positions,

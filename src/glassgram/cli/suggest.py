@@ -7,7 +7,7 @@ from typer import Option
 
 from glassgram.cli.console import say
 from glassgram.cli.options import Data, ModelFile, TableFile, TextSource
-from glassgram.errors import GlassgramError
+from glassgram.errors import GlassgramError, format_values
 from glassgram.text.printable import format_count
 
 
@@ -29,18 +29,19 @@ def suggest(
     check_output(out, data, model_file)
     table_ending(out)
     model = load_model(model_file)
-    table, text_at = source.open(data, model)
-    batches = list(table.batches)
-    texts = Texts.of(chain.from_iterable(batch.texts(text_at) for batch in batches))
+    opened = source.open(data, model)
+    table, (batches, parts) = opened.table, zip(*opened.batches(), strict=True)
+    texts = Texts.concatenate(parts)
     rows = choose(model, texts, n, model.metadata.seed or 0, source.threads).tolist()
     if not rows:
         raise GlassgramError(f"No row of {data} has a text to label. Check --text.")
     columns = [Column(unused_names(["row"], table.columns)[0], "int64", rows)]
-    for name, *parts in zip(table.columns, *(batch.columns for batch in batches), strict=True):
-        cells = list(chain.from_iterable(map(as_list, parts)))
-        columns.append(Column(name, "", [cells[row] for row in rows]))
-    label = model.metadata.columns.get("label", "label")
-    if not matching(table.columns, label):
-        columns.append(Column(label, "string", [None] * len(rows)))
+    for name, *pieces in zip(table.columns, *(batch.columns for batch in batches), strict=True):
+        cells = list(chain.from_iterable(map(as_list, pieces)))
+        columns.append(Column(name, "", [cells[row] for row in rows], copied=True))
+    labels = model.metadata.column_names("label")
+    missing = [name for name in labels if not matching(table.columns, name)]
+    columns += [Column(name, "string", [None] * len(rows)) for name in missing]
     write_table(iter([columns]), out)
-    say(f"Chose {format_count(len(rows), 'row')}. Fill in {label!r}, then train on them too.")
+    chosen = format_count(len(rows), "row")
+    say(f"Chose {chosen}. Fill in {format_values(labels)}, then train on them too.")

@@ -1,5 +1,6 @@
 """`glassgram train`."""
 
+from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -27,7 +28,7 @@ def train(
     data: Data,
     out: Annotated[Path, Option(metavar="MODEL", help="The model file to write.")],
     label_separator: Annotated[
-        str | None, Option(metavar="SEP", help="Separator between labels in one cell, as in ';'.")
+        str | None, Option(metavar="SEP", help="Between labels in one cell, as in ';'; or none.")
     ] = None,
     report: Annotated[
         Path | None,
@@ -81,9 +82,11 @@ def train(
     random_state: Annotated[int, Option("--seed", "--random-state", help="The seed.")] = 0,
     quiet: Annotated[bool, Option("--quiet", help="No progress bar.")] = False,
 ) -> None:
-    """Train a model, and print its held-out accuracy and each class's recall and top phrases."""
+    """Train a model. Print its held-out accuracy, and each class's rows, recall and phrases."""
     options = dict(locals(), n_jobs=source.n_jobs)
-    from glassgram.files.labelled import check_trainable, restore_types
+    from glassgram.files.label_cells import KEEP_WHOLE
+    from glassgram.files.label_checks import check_trainable, count_labels
+    from glassgram.files.labelled import restore_types
     from glassgram.files.writing import check_output
     from glassgram.training.validation import measure
 
@@ -95,18 +98,18 @@ def train(
         if report.resolve() == out.resolve():
             raise GlassgramError("--out and --report name the same file. Name one for each.")
     rows = source.read(data, None, label_separator)
-    check_trainable(rows)
+    check_trainable(rows, label_separator)
     rows = restore_types(rows)
-    classifier, more = _classifier(options), None
-    if unlabelled:
-        table, text_at = source.open(unlabelled, None)
-        more = table.texts(text_at)
+    classifier, sizes = _classifier(options), count_labels(rows)
+    more = source.open(unlabelled, None).read_all() if unlabelled else None
     if report:
         rows, unseen = _set_aside(rows, random_state, source.threads)
         more = more and _without_copies(more, unseen.texts, source.threads)
     classifier.fit(rows.texts, rows.labels, unlabelled=more, teacher=teacher)
     model = classifier.model_.with_metadata(
-        columns=rows.columns, label_separator=label_separator or None
+        columns=rows.columns,
+        label_separator=None if label_separator in ("", KEEP_WHOLE) else label_separator,
+        missing_labels=list(source.missing_label or ()),
     )
     classifier.model_ = model
     classifier.save(out)
@@ -121,7 +124,7 @@ def train(
         metrics = measure(model.task, labels, model.decide(unseen.texts, source.threads))
     show(_describe(metrics, classifier.validation_fraction))
     _show_path(model)
-    show_classes(model, rows.texts, metrics, source.threads)
+    show_classes(model, rows.texts, sizes, metrics, source.threads)
     show(f"Saved {out}")
     if report:
         from glassgram.report.assembly import build_report
@@ -146,14 +149,7 @@ def _set_aside(
     task, examples = read_examples(rows.labels, len(rows.labels))
     groups = copy_groups(rows.texts, threads)
     training, held = hold_out(task.strata(examples.labels), groups, _REPORT_SHARE, random)
-    kept, aside = (
-        rows._replace(
-            texts=rows.texts.take(part),
-            labels=[rows.labels[i] for i in part],
-            positions=rows.positions[part],
-        )
-        for part in (training, held[one_of_each(groups, held)])
-    )
+    kept, aside = rows.take(training), rows.take(held[one_of_each(groups, held)])
     if not aside.labels:
         raise GlassgramError(
             f"--report sets aside a fifth of the rows and needs {MIN_HELD_OUT} there, but there "
@@ -174,7 +170,7 @@ def _without_copies(texts: "Texts", others: "Texts", threads: int) -> "Texts":
     from glassgram.data.texts import Texts
     from glassgram.text.copies import copy_groups
 
-    own, taken = np.split(copy_groups(Texts.of([*texts, *others]), threads), [len(texts)])
+    own, taken = np.split(copy_groups(Texts.concatenate([texts, others]), threads), [len(texts)])
     return texts.take(np.flatnonzero(~np.isin(own, taken)))
 
 
@@ -209,21 +205,20 @@ def _describe(metrics: "HeldOutMetrics | None", fraction: float) -> str:
 
 def show_classes(
     model: "Model",
-    texts: "Texts | list[str]",
+    texts: "Texts",
+    sizes: Mapping[Any, int],
     metrics: "HeldOutMetrics | None" = None,
     threads: int = -1,
 ) -> None:
-    """Each class's top phrases in these texts, and its held-out count and recall."""
-    from glassgram.data.texts import as_texts
+    """Each class's rows in all, its held-out count and recall, and its top phrases in `texts`."""
     from glassgram.diagnostics.top_reasons import TOP_REASONS_SAMPLE, top_reasons
     from glassgram.explain.attributions import explain_predicted
 
-    sample = as_texts(
-        [texts[i] for i in range(0, len(texts), -(-len(texts) // TOP_REASONS_SAMPLE))]
-    )
+    sample = texts.take(range(0, len(texts), -(-len(texts) // TOP_REASONS_SAMPLE)))
     _, explained = explain_predicted(model, sample, threads=threads, most=TOP_REASONS_SAMPLE)
     phrases = top_reasons(explained, 8).groupby("label")["phrase"].agg(", ".join).to_dict()
     columns = {"class": model.task.classes.tolist()}
+    columns["rows"] = [f"{sizes[label]:,}" for label in columns["class"]]
     if metrics:
         pairs = zip(metrics.found, metrics.support, strict=True)
         columns["held out"] = [f"{count:,}" for count in metrics.support]

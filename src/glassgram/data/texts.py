@@ -2,33 +2,35 @@
 
 import io
 import reprlib
-from collections.abc import Callable, Iterable, Iterator, Mapping, Set
-from contextlib import suppress
+from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass
 from itertools import islice, pairwise
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
 from glassgram import limits
 from glassgram.errors import GlassgramError
-from glassgram.runtime.threads import in_parallel
+from glassgram.runtime.jit import kernel
 
 # A block's tokens and activations should stay in the CPU's cache while it is scored.
 _BLOCK_BYTES = 400_000
 _BYTES_A_DOCUMENT = 400
 _ENCODED_AT_ONCE = 64
-_PIECE, _LONG_LIST = 256, 4_096
-
-Result = TypeVar("Result")
 
 
 @dataclass(frozen=True, eq=False)
 class Texts:
-    """Document i is `data[offsets[i] : offsets[i + 1]]`. Lone surrogates are kept as they are."""
+    """Document i is `data[offsets[i] : offsets[i + 1]]`. Lone surrogates are kept as they are.
+
+    A document from several text columns has a cell for each of these `fields`. Every cell is
+    followed by a line break, and `cells` holds their offsets.
+    """
 
     data: np.ndarray
     offsets: np.ndarray
+    fields: tuple[str, ...] = ()
+    cells: Any = None
 
     def __post_init__(self) -> None:
         # Arrow's buffers are read-only. With all alike, each kernel is compiled once.
@@ -48,12 +50,44 @@ class Texts:
         offsets = np.array(sizes, np.int64).cumsum()
         return cls(np.frombuffer(buffer.getvalue(), np.uint8), offsets)
 
+    @classmethod
+    def of_rows(cls, rows: Iterable[Sequence[str]], fields: tuple[str, ...]) -> "Texts":
+        """From each document's cells. Without `fields`, it has one."""
+        if not fields:
+            return cls.of(text for (text,) in rows)
+        flat = cls.of(cell + "\n" for row in rows for cell in row)
+        return cls(flat.data, flat.offsets[:: len(fields)].copy(), fields, flat.offsets)
+
+    @classmethod
+    def of_columns(cls, columns: Sequence["Texts"], names: Sequence[str]) -> "Texts":
+        if len(columns) == 1:
+            return columns[0]
+        sizes = np.column_stack([np.diff(column.offsets) + 1 for column in columns])
+        cells = np.append(0, sizes.cumsum())
+        data = np.full(cells[-1], ord("\n"), np.uint8)
+        for i, column in enumerate(columns):
+            own = cells[i : -1 : len(columns)].copy()
+            copy_runs(column.data, column.offsets[:-1], sizes[:, i] - 1, own, data)
+        return cls(data, cells[:: len(columns)].copy(), tuple(names), cells)
+
+    @classmethod
+    def concatenate(cls, parts: Iterable["Texts"]) -> "Texts":
+        """There is at least one part, and all have as many fields."""
+        buffer, sizes, fields = io.BytesIO(), [np.zeros(1, np.int64)], tuple[str, ...]()
+        for part in parts:
+            buffer.write(part.data[part.offsets[0] : part.offsets[-1]].data)
+            sizes.append(np.diff(part.by_cell().offsets))
+            fields = fields or part.fields
+        data, cells = np.frombuffer(buffer.getvalue(), np.uint8), np.concatenate(sizes).cumsum()
+        return (
+            cls(data, cells[:: len(fields)].copy(), fields, cells) if fields else cls(data, cells)
+        )
+
     def __reduce__(self) -> tuple[Any, ...]:
         # A part shares its buffer with other documents, which must not travel with it.
-        return Texts, (
-            self.data[self.offsets[0] : self.offsets[-1]],
-            self.offsets - self.offsets[0],
-        )
+        first, last = self.offsets[0], self.offsets[-1]
+        cells = self.cells - first if self.fields else None
+        return Texts, (self.data[first:last], self.offsets - first, self.fields, cells)
 
     def __len__(self) -> int:
         return len(self.offsets) - 1
@@ -68,6 +102,22 @@ class Texts:
         """The string between two positions in `data`."""
         return str(self.data[start:end].data, "utf-8", "surrogatepass")
 
+    def by_cell(self) -> "Texts":
+        """Each cell, with its line break, as a document."""
+        return Texts(self.data, self.cells) if self.fields else self
+
+    def row(self, document: int) -> list[str]:
+        """A document's cells."""
+        if not self.fields:
+            return [self[document]]
+        edges = self.cells[document * len(self.fields) :][: len(self.fields) + 1].tolist()
+        return [self.decode(start, end - 1) for start, end in pairwise(edges)]
+
+    def as_given(self, document: int) -> str | dict[str, str]:
+        """A string or, with several fields, one for each."""
+        cells = self.row(document)
+        return dict(zip(self.fields, cells, strict=True)) if self.fields else cells[0]
+
     def character_offsets(self, document: int) -> np.ndarray:
         """Where each of a document's characters starts, in bytes, and then where it ends."""
         data = self.data[self.offsets[document] : self.offsets[document + 1]]
@@ -75,10 +125,12 @@ class Texts:
 
     def part(self, block: slice) -> "Texts":
         """A run of documents, without copying them."""
-        return Texts(self.data, self.offsets[block.start : block.stop + 1])
+        offsets, width = self.offsets[block.start : block.stop + 1], len(self.fields)
+        cells = self.cells[block.start * width : block.stop * width + 1] if width else None
+        return Texts(self.data, offsets, self.fields, cells)
 
     def take(self, documents: Iterable[int]) -> "Texts":
-        return Texts.of(self[document] for document in documents)
+        return Texts.of_rows(map(self.row, documents), self.fields)
 
     def blocks(self, size: int = _BLOCK_BYTES) -> list[slice]:
         """Runs of documents that each take about the same work. There is always at least one."""
@@ -87,6 +139,16 @@ class Texts:
         work = self.offsets - self.offsets[0] + _BYTES_A_DOCUMENT * np.arange(len(self) + 1)
         cuts = np.searchsorted(work, np.linspace(0, work[-1], work[-1] // size + 2))
         return [slice(start, stop) for start, stop in pairwise(np.unique(cuts).tolist())]
+
+
+@kernel
+def copy_runs(
+    data: np.ndarray, sources: np.ndarray, sizes: np.ndarray, targets: np.ndarray, out: np.ndarray
+) -> None:
+    for run in range(len(sources)):
+        source, target = np.uint64(sources[run]), np.uint64(targets[run])
+        for at in range(np.uint64(sizes[run])):
+            out[target + at] = data[source + at]
 
 
 def as_texts(texts: Any, name: str = "texts", allow_empty: bool = True) -> Texts:
@@ -106,25 +168,18 @@ def _convert(texts: Any, name: str) -> Texts:
             result = Texts.of(values)
         except TypeError:
             raise _not_text(values, name) from None
-    if result.offsets[-1] - result.offsets[0] > limits.DOCUMENT_BYTES:
-        sizes = np.diff(result.offsets)
+    return check_sizes(result, name)
+
+
+def check_sizes(texts: Texts, name: str) -> Texts:
+    if texts.offsets[-1] - texts.offsets[0] > limits.DOCUMENT_BYTES:
+        sizes = np.diff(texts.offsets)
         if sizes.max() > limits.DOCUMENT_BYTES:
             raise GlassgramError(
                 f"Row {sizes.argmax()} of {name} is {sizes.max():,} bytes long; the limit for one "
                 f"document is {limits.DOCUMENT_BYTES:,}. Split it or cut it short."
             )
-    return result
-
-
-def in_pieces(use: Callable[[Texts, int], Result], texts: Any, threads: int) -> list[Result]:
-    """`use(as_texts(texts), threads)`, but a long list is encoded a piece at a time: its text
-    is then never held twice."""
-    if type(texts) is list and len(texts) >= _LONG_LIST:
-        starts = range(0, len(texts), _PIECE)
-        # The whole list is checked below, so that an error names the right row.
-        with suppress(GlassgramError):
-            return in_parallel(lambda i: use(as_texts(texts[i : i + _PIECE]), 1), starts, threads)
-    return [use(as_texts(texts), threads)]
+    return texts
 
 
 def as_column(values: Any, name: str) -> Any:

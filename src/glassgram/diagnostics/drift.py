@@ -1,6 +1,5 @@
 """Prediction drift between two sets of texts, and its attribution to words."""
 
-from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -78,7 +77,7 @@ def attribute_shift(
     named = (np.maximum(*counts) >= QUOTABLE_DOCUMENTS) & (shift != 0)
     named[[0, encoder.unknown_row]] = False
     rows = np.flatnonzero(named)
-    both = Texts.of(chain(before.texts, newer.texts))
+    both = Texts.concatenate([before.texts, newer.texts])
     rows = rows[evaluation.quotable(encoder.vocabulary.words.take(rows - 1), both)]
     rows = rows[np.argsort(-np.abs(shift[rows]), kind="stable")[:MOST_WORDS]]
     rest = np.delete(shift, rows).sum() + baselines[1] - baselines[0]

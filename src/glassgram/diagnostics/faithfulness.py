@@ -165,8 +165,7 @@ def rescore(
         tokens = slice(*corpus.offsets[document : document + 2])
         ranks = np.argsort(np.argsort(-relevance[tokens], kind="stable"))
         kept = (ranks < counts[document, :, None]) == keep
-        copies = np.tile(np.arange(tokens.start, tokens.stop), len(kept))
-        versions = corpus.select(copies, np.arange(len(kept) + 1) * len(ranks))
+        versions = corpus.repeat(document, len(kept))
         scores = model.score_corpus(versions.mask(kept.ravel()))
         out.predicted[document] = model.task.top(scores)
         out.probability[document] = model.task.probabilities(scores)[:, targets[document]]

@@ -23,7 +23,8 @@ def mean_or_nan(flags: np.ndarray) -> float:
 
 
 def append_phrase(texts: Texts, phrase: str) -> Texts:
-    return Texts.of(f"{text} {phrase}" for text in texts)
+    rows = map(texts.row, range(len(texts)))
+    return Texts.of_rows(([*row[:-1], f"{row[-1]} {phrase}"] for row in rows), texts.fields)
 
 
 def with_typos(text: str, rate: float, rng: random.Random) -> str:
@@ -80,8 +81,10 @@ def count_flips(
     evaluation: Evaluation, chosen: np.ndarray, edit: Callable[[str], str]
 ) -> dict[str, Any]:
     """Of the chosen documents: how many the edit alters, and the number and share that flip."""
-    texts = zip(chosen.tolist(), evaluation.texts.take(chosen), strict=True)
-    altered = {i: new for i, text in texts if text.strip() and (new := edit(text)) != text}
-    after = evaluation.model.decide(Texts.of(altered.values()), evaluation.threads)
+    rows = {i: evaluation.texts.row(i) for i in chosen.tolist()}
+    edited = {i: [edit(cell) if cell.strip() else cell for cell in row] for i, row in rows.items()}
+    altered = {i: row for i, row in edited.items() if row != rows[i]}
+    texts = Texts.of_rows(altered.values(), evaluation.texts.fields)
+    after = evaluation.model.decide(texts, evaluation.threads)
     flips = ~evaluation.task.agree(evaluation.decisions[list(altered)], after)
     return {"documents": len(altered), "flipped": int(flips.sum()), "flips": mean_or_nan(flips)}

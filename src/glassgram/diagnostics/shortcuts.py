@@ -57,7 +57,7 @@ def _label_tokens(evaluation: Evaluation) -> LabelledTokens:
     if evaluation.training:
         texts, labels = evaluation.training
         parts.append((texts, labels, sample_documents(texts, _TRAINING_DOCUMENTS, evaluation.seed)))
-    texts = Texts.of(part[i] for part, _, chosen in parts for i in chosen.tolist())
+    texts = Texts.concatenate(part.take(chosen.tolist()) for part, _, chosen in parts)
     labels = np.concatenate([labels[chosen] for _, labels, chosen in parts])
     return LabelledTokens(
         texts, evaluation.model.encoder.encode(texts)[0], evaluation.task.indicators(labels)

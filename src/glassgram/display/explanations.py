@@ -30,7 +30,8 @@ class Explanations(Attributions):
 
     The arrays hold one value a document. `phrases`, `words` and `reasons` are DataFrames with the
     columns document (a position in the input), start, end, text and contribution, where `text` is
-    the document's `[start:end]`. Index by position for one document's highlighted text.
+    the document's `[start:end]`. With several text columns, `field` names the cell that those
+    offsets are in. Index by position for one document's highlighted text.
     """
 
     @classmethod
@@ -73,7 +74,7 @@ class Explanation:
     def __init__(self, one: Explanations) -> None:
         self._one = one
         self._by_dimension: ByDimension | None = None
-        self.method, self.text = one.method, one.texts[0]
+        self.method, self.text = one.method, one.texts.as_given(0)
         self.target = one.target.item()
         self.against = None if one.against is None else one.against.item()
         self.score, self.probability = one.score.item(), one.probability.item()

@@ -7,8 +7,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from glassgram.data.texts import Texts
 from glassgram.explain.attributions import Attributions
 from glassgram.text.printable import format_percent, format_signed, one_line, printable
+from glassgram.text.spans import SpanTable
 
 _FOR, _AGAINST = 3, 2
 _FAINTEST = 0.12  # Words weaker than this share of the strongest are left plain.
@@ -41,6 +43,7 @@ class Reason(NamedTuple):
     before: str  # The rest of its sentence, shortened.
     text: str
     after: str
+    field: str  # As in "subject: ", if there are several text columns.
 
 
 @dataclass(frozen=True)
@@ -91,15 +94,13 @@ def highlight_rows(
 
 def highlight(one: Attributions, row: int | None = None) -> Highlight:
     """For explanations of a single document."""
-    text, values = printable(one.texts[0]), one.word_columns.values
-    words = one.locate(one.word_columns.spans())
+    (text, origins), values = _shown_text(one.texts), one.word_columns.values
     strengths = np.abs(values) / (np.abs(values).max(initial=0) or 1)
-    columns = (
-        c[strengths >= _FAINTEST].tolist() for c in (words.start, words.end, values, strengths)
-    )
-    found = one.locate(one.reason_columns(len(values) + 1)).rows()
-    chosen = [r for r in found if r[-1] > 0][:_FOR] + [r for r in found if r[-1] < 0][:_AGAINST]
-    reasons = [_in_sentence(text, start, end, value) for _, start, end, _, value in chosen]
+    strong = np.flatnonzero(strengths >= _FAINTEST)
+    words = _spans(one.locate(one.word_columns.spans(strong)), origins)
+    found = _spans(one.locate(one.reason_columns(len(values) + 1)), origins)
+    chosen = [r for r in found if r[2] > 0][:_FOR] + [r for r in found if r[2] < 0][:_AGAINST]
+    reasons = [_in_sentence(text, origins[span[3]], *span) for span in chosen]
     remainder = [("all other words", float(values.sum() - sum(r.value for r in reasons)))]
     if one.unplaced.item():
         remainder.append(("reaching no word", one.unplaced.item()))
@@ -117,7 +118,7 @@ def highlight(one: Attributions, row: int | None = None) -> Highlight:
         probability=one.probability.item(),
         score=one.score.item(),
         unit=one.task.describe_score(target, rival),
-        marks=[Mark(*mark) for mark in zip(*columns, strict=True)],
+        marks=[Mark(*w[:3], s) for w, s in zip(words, strengths[strong].tolist(), strict=True)],
         reasons=reasons,
         remainder=remainder,
         notes=_notes(one),
@@ -129,16 +130,40 @@ def label_names(labels: object) -> list[str]:
     return [one_line(label) for label in (labels if isinstance(labels, list) else [labels])]
 
 
-def _in_sentence(text: str, start: int, end: int, value: float) -> Reason:
-    before = _SENTENCE_END.split(text[max(0, start - _CONTEXT - 1) : start] + "x")[-1][:-1]
+def _shown_text(texts: Texts) -> tuple[str, dict[str | None, int]]:
+    """One document, with its columns' names if it has several; and where each cell starts."""
+    text, origins = "", dict[str | None, int]()
+    for field, cell in zip(texts.fields or [None], texts.row(0), strict=True):
+        text += ("\n" if text else "") + _field_label(field)
+        origins[field] = len(text)
+        text += printable(cell)
+    return text, origins
+
+
+def _field_label(field: str | None) -> str:
+    return "" if field is None else f"{one_line(field)}: "
+
+
+def _spans(
+    table: SpanTable, origins: dict[str | None, int]
+) -> list[tuple[int, int, float, str | None]]:
+    """Each span's start and end in the shown text, its value and its field."""
+    fields = [None] * len(table.start) if table.field is None else table.field.tolist()
+    columns = table.start.tolist(), table.end.tolist(), table.contribution.tolist(), fields
+    return [(a + origins[f], b + origins[f], v, f) for a, b, v, f in zip(*columns, strict=True)]
+
+
+def _in_sentence(
+    text: str, origin: int, start: int, end: int, value: float, field: str | None
+) -> Reason:
+    before = _SENTENCE_END.split(text[max(origin, start - _CONTEXT - 1) : start] + "x")[-1][:-1]
     after = _SENTENCE_END.split(text[end - 1 : end + _CONTEXT + 1])[0][1:]
     if len(before) > _CONTEXT:
         before = "…" + before.split(" ", 1)[-1]
     if len(after) > _CONTEXT:
         after = after.rsplit(" ", 1)[0] + "…"
-    return Reason(
-        start, end, value, before.lstrip(), " ".join(text[start:end].split()), after.rstrip()
-    )
+    quoted = " ".join(text[start:end].split())
+    return Reason(start, end, value, before.lstrip(), quoted, after.rstrip(), _field_label(field))
 
 
 def _notes(one: Attributions) -> list[str]:

@@ -41,10 +41,16 @@ def json_records(
     }
     found, spellings = explanations.typos()
     corrections = defaultdict(list)
-    for (document, start, end, text, _), word in zip(found.rows(), spellings, strict=True):
-        corrections[document].append({"start": start, "end": end, "text": text, "read_as": word})
-    for i, text in enumerate(explanations.texts):
-        record = {"document": documents[i], "text": text, "method": explanations.method}
+    for (document, span), word in zip(found.records(), spellings, strict=True):
+        del span["contribution"]
+        corrections[document].append(span | {"read_as": word})
+    for i in range(len(explanations)):
+        text = explanations.texts.as_given(i)
+        record: dict[str, Any] = {
+            "document": documents[i],
+            "text": text,
+            "method": explanations.method,
+        }
         record |= {name: column[i] for name, column in facts.items()}
         if math.isnan(facts["baseline"][i]):
             record["baseline"] = None
@@ -53,9 +59,5 @@ def json_records(
 
 
 def _by_document(explanations: Attributions, spans: Spans) -> Iterator[list[dict[str, Any]]]:
-    rows = explanations.locate(spans).rows()
-    for low, high in pairwise(spans.offsets.tolist()):
-        yield [
-            {"start": start, "end": end, "text": text, "contribution": value}
-            for _, start, end, text, value in rows[low:high]
-        ]
+    rows = [span for _, span in explanations.locate(spans).records()]
+    return (rows[low:high] for low, high in pairwise(spans.offsets.tolist()))

@@ -20,7 +20,8 @@ def render_terminal(highlight: Highlight) -> Text:
     out.append(f", probability {format_percent(highlight.probability)}\n")
     out.append_text(_body(highlight))
     for reason in highlight.reasons:
-        out.append(f"\n{highlight.format(reason.value):>8}  ").append(reason.before, "dim")
+        out.append(f"\n{highlight.format(reason.value):>8}  ")
+        out.append(reason.field + reason.before, "dim")
         out.append("[")
         for text, mark in highlight.pieces(reason):
             out.append(re.sub(r"\s+", " ", text), mark and _style(mark.value, mark.strength))

@@ -1,5 +1,8 @@
 """Counterfactuals: a small set of words whose removal changes the prediction."""
 
+from dataclasses import replace
+from itertools import pairwise
+
 import numpy as np
 import pandas as pd
 
@@ -8,7 +11,7 @@ from glassgram.errors import GlassgramError
 from glassgram.explain.attributions import explain
 from glassgram.explain.deletion import deletion_effects, deletion_priority
 from glassgram.model.model import Model
-from glassgram.text.spans import Words
+from glassgram.text.spans import Words, locate
 
 Span = tuple[int, int]  # In bytes from the start of the document.
 
@@ -54,7 +57,7 @@ def _blank(texts: Texts, trials: list[tuple[int, list[Span]]]) -> Texts:
     for base, (_, spans) in zip(copies.offsets, trials, strict=False):
         for start, end in spans:
             data[base + start : base + end] = ord(" ")
-    return Texts(data, copies.offsets)
+    return replace(copies, data=data)
 
 
 def _top(
@@ -88,18 +91,22 @@ def _minimise(
 def _table(
     model: Model, texts: Texts, targets: np.ndarray, removed: list[list[Span]], threads: int
 ) -> pd.DataFrame:
-    pairs = list(zip(texts.offsets, removed, strict=False))
-    words = [[texts.decode(at + start, at + end) for start, end in spans] for at, spans in pairs]
-    places = [
-        np.searchsorted(texts.character_offsets(i), s).tolist() for i, s in enumerate(removed)
-    ]
+    offsets = np.cumsum([0, *map(len, removed)])
+    starts, ends = (
+        np.array([s for spans in removed for s in spans], np.int32).reshape(-1, 2).T.copy()
+    )
+    chosen = Words(offsets, starts, ends, *np.zeros((3, len(starts))))
+    found = locate(chosen.spans(), chosen, texts)
+    places = found.start.tolist(), found.end.tolist()
+    spans = list(zip(*([] if found.field is None else [found.field]), *places, strict=True))
+    words, edges = list(found.text), list(pairwise(offsets))
     after = _top(model, texts, list(enumerate(removed)), threads)
     columns = {
         "document": np.arange(len(texts)),
         "prediction": model.task.classes[targets],
         "flipped": after != targets,
         "new_prediction": model.task.classes[after],
-        "words": words,
-        "spans": [list(map(tuple, spans)) for spans in places],
+        "words": [words[low:high] for low, high in edges],
+        "spans": [spans[low:high] for low, high in edges],
     }
     return pd.DataFrame(columns)

@@ -11,7 +11,11 @@ def read_codes(path: Path) -> CodeBook:
     """From a table with the columns phrase and code."""
     table = open_table(path, ["phrase"])
     columns = [table.find(name, f"the header {name!r}") for name in ("phrase", "code")]
-    rows = (row for batch in table.batches for row in zip(*map(batch.texts, columns), strict=True))
+    rows = (
+        row
+        for batch in table.batches
+        for row in zip(*(batch.texts(batch.columns[at]) for at in columns), strict=True)
+    )
     pairs = [(phrase, code.strip()) for phrase, code in rows if phrase.strip() or code.strip()]
     try:
         return CodeBook.from_pairs(pairs)

@@ -1,108 +1,149 @@
 """Reading CSV and TSV."""
 
 import csv
-import re
-from collections.abc import Iterator, Sequence
+from collections import deque
+from collections.abc import Iterable, Iterator
 from itertools import chain, islice
-from typing import Any
 
 from glassgram import limits
 from glassgram.errors import GlassgramError
-from glassgram.files.table import TITLE_ROWS, Row, Table, batched, header_among, too_long
+from glassgram.files.dialect import (
+    NO_SEPARATOR,
+    Dialect,
+    Layout,
+    declared_separator,
+    find_dialect,
+    shorten,
+)
+from glassgram.files.table import (
+    NO_HEADER_ADVICE,
+    TITLE_ROWS,
+    Row,
+    Table,
+    batched,
+    numbered_columns,
+    too_long,
+    without_repeats,
+)
 
-_SEPARATORS = ",\t;|"
-_NO_SEPARATOR = "\x1f"  # With one column, a comma is part of the text.
-_LONGEST_HEADER = 100_000
+_LEAST_ROW_NAMES = 3
+_RECENT_ROWS = 100
 
 
-def read_delimited(
-    name: str, lines: Iterator[str], text_names: Sequence[str], quoted: bool = True
-) -> Table:
+def read_delimited(name: str, lines: Iterator[str], layout: Layout) -> Table:
     csv.field_size_limit(max(csv.field_size_limit(), limits.DOCUMENT_BYTES))
     head = list(islice(lines, TITLE_ROWS))
-    start, dialect = _header(name, head, text_names, quoted)
-    reader = csv.reader(chain(head[start:], lines), strict=True, **dialect)
-    rows = _rows(name, reader, start)
-    header = list(next(rows)[1])
-    titles = sum(bool(line.strip()) and not _declared_separator(line) for line in head[:start])
-    advice = " If it is not a table with a header row, name its kind with --format."
-    return Table(name, header, batched(rows, len(header), f"{name}, line"), titles, advice)
+    start, dialect = find_dialect(name, head, layout)
+    header, *others = filter(None, dialect.reader(shorten(head[start:])))
+    unnamed = [""] if layout.header and _has_row_names(header, others) else []
+    rows = _rows(name, chain(head[start:], lines), dialect, start, len(unnamed), layout)
+    first = next(rows, None)
+    if first is None:
+        raise GlassgramError(f"{name} is empty. It needs one row a document.")
+    if layout.header:
+        columns, rows = [*unnamed, *first[1]], without_repeats(rows, first[1])
+    else:
+        columns, rows = numbered_columns(len(first[1])), chain([first], rows)
+    titles = sum(bool(line.strip()) and not declared_separator(line) for line in head[:start])
+    advice = NO_HEADER_ADVICE if layout.header else ""
+    if len(columns) == 1:
+        advice += " If its cells have another separator, give --separator."
+    advice += " If it is not a table, name its kind with --format."
+    return Table(name, columns, batched(rows, len(columns), f"{name}, line"), titles, advice)
 
 
-def _declared_separator(line: str) -> str:
-    """The separator that a line such as `sep=;` declares."""
-    found = re.fullmatch(r'"?sep=([^"\r\n])"?[,;\t]*\s*', line, re.IGNORECASE)
-    return found[1] if found else ""
+def _has_row_names(header: list[str], rows: list[list[str]]) -> bool:
+    """R's `write.table` starts each row with its number, and has no cell for that in the header."""
+    whole = rows[:-1]  # The last may have been cut short.
+    numbers = {row[0] for row in whole if len(row) == len(header) + 1 and row[0].isdigit()}
+    return len(numbers) == len(whole) >= _LEAST_ROW_NAMES
 
 
-def _header(
-    name: str, head: list[str], text_names: Sequence[str], quoted: bool
-) -> tuple[int, dict[str, Any]]:
-    """The header's position, and the dialect that it shows. The rows below have no say."""
-    separators = (_declared_separator(head[0]) if head else "") or (_SEPARATORS if quoted else "\t")
-    quoting = csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE
-    short = [line[:_LONGEST_HEADER] for line in head]
-    candidates = []
-    for start, line in enumerate(short):
-        if line.strip() and not _declared_separator(line):
-            ways = [_parse_header(short[start:], separator, quoting) for separator in separators]
-            ways.sort(key=lambda way: -len(way[0]))
-            # A header of one cell is so under every separator.
-            candidates += [(start, *way) for way in ways if len(way[0]) > 1] or [(start, *ways[0])]
-    if not candidates:
-        raise GlassgramError(f"{name} is empty. It needs a header row, then one row a document.")
-    start, _, dialect = candidates[header_among([r[1] for r in candidates], text_names) or 0]
-    return start, dialect
+def _rows(
+    name: str, lines: Iterable[str], dialect: Dialect, above: int, unnamed: int, layout: Layout
+) -> Iterator[Row]:
+    """With the header, if there is one. Later rows have `unnamed` more cells than the first."""
+    taken: list[str] = []  # The lines of the row in hand.
+    recent: deque[list[str]] = deque(maxlen=_RECENT_ROWS)
 
+    def recorded() -> Iterator[str]:
+        for text in lines:
+            taken.append(text)
+            yield text
 
-def _parse_header(
-    lines: list[str], separator: str, quoting: Any
-) -> tuple[list[str], dict[str, Any]]:
-    cells = next(csv.reader(lines, delimiter=separator, quoting=quoting))
-    spaced = len(cells) > 1 and [c[:1] == " " for c in cells] == [False] + [True] * len(cells[1:])
-    dialect: dict[str, Any] = {
-        "delimiter": separator if len(cells) > 1 else _NO_SEPARATOR,
-        "quoting": quoting,
-        "skipinitialspace": spaced,
-    }
-    return next(csv.reader(lines, **dialect)), dialect
-
-
-def _rows(name: str, reader: Any, above: int) -> Iterator[Row]:
-    """The header, then the rows."""
-    line = above + 1
+    line, width = above + 1, 0
     try:
-        header = next(reader)
-        yield line, header, 0
-        width, line = len(header), above + reader.line_num + 1
-        for row in reader:
+        for row in dialect.reader(recorded(), strict=True):
             content = "".join(row)
-            if width == 1:
-                wanted = bool(row)
-            else:
-                wanted = bool(content) and not content.isspace() and row != header
-            if wanted:
-                if len(row) != width:
-                    raise _ragged_error(f"{name}, line {line}", len(row), width)
+            if bool(row) if width == 1 else (content and not content.isspace()):
+                if width and len(row) != width:
+                    raise _ragged_error(f"{name}, line {line}", len(row), width, layout.header)
+                recent.append(row)
+                if len(taken) > 1 and not layout.format and _are_rows(taken, dialect, recent):
+                    raise _merging_error(name, line, len(taken), dialect)
                 yield line, row, len(content)
-            line = above + reader.line_num + 1
+                width = width or len(row) + unnamed
+            line += len(taken)
+            taken.clear()
     except csv.Error as error:
-        raise _quoting_error(f"{name}, line {line}", str(error), reader.dialect.delimiter) from None
+        raise _quoting_error(f"{name}, line {line}", str(error), dialect) from None
 
 
-def _ragged_error(place: str, cells: int, width: int) -> GlassgramError:
+def _are_rows(lines: list[str], dialect: Dialect, recent: deque[list[str]]) -> bool:
+    """Whether a quoted cell that spans these lines has swallowed whole rows.
+
+    Each line must have a row's number of cells. In prose a comma can do that by chance, and so can
+    a tab that indents. So one of the cells must be a value that its column holds elsewhere, or the
+    separators must be tabs between words.
+    """
+    width = len(recent[-1])
+    if width == 1 or lines[0].count(dialect.separator) != width - 1:
+        return False
+    rows = [line.rstrip("\r\n").split(dialect.separator) for line in lines if line.strip()]
+    if any(len(row) != width for row in rows):
+        return False
+    if dialect.separator == "\t" and all(cell.strip('" ') for row in rows for cell in row):
+        return True
+    quoted = next((i for i, cell in enumerate(recent[-1]) if "\n" in cell or "\r" in cell), 0)
+    for column in set(range(width)) - {quoted}:
+        usual = {row[column] for row in recent if len(row) == width and row[column].strip()}
+        swallowed = rows[:-1] if column > quoted else rows[1:]
+        if 2 * sum(row[column] in usual for row in swallowed) >= len(swallowed):
+            return True
+    return False
+
+
+def _unquoted_option(dialect: Dialect) -> str:
+    if dialect.separator == NO_SEPARATOR:
+        return "--format txt"
+    other = "" if dialect.separator == "\t" else f" --separator '{dialect.separator}'"
+    return f"--format plain-tsv{other}"
+
+
+def _merging_error(name: str, line: int, count: int, dialect: Dialect) -> GlassgramError:
     return GlassgramError(
-        f"{place}: the header has {width} cells, but this row has {cells}. Give every row "
-        f"{width}, and put text that holds the separator or a line break in double quotes."
+        f"{name}, line {line}: a quote opens here and closes on line {line + count - 1}, which "
+        f"would merge {count:,} lines that each look like a row. If quotes are ordinary characters "
+        f"here, use {_unquoted_option(dialect)}. If those lines are one cell, use --format csv."
     )
 
 
-def _quoting_error(place: str, error: str, separator: str) -> GlassgramError:
+def _ragged_error(place: str, cells: int, width: int, header: bool) -> GlassgramError:
+    message = (
+        f"{place}: the {'header' if header else 'first row'} has {width} cells, but this row has "
+        f"{cells}. Give every row {width}, and put text that holds the separator or a line break "
+        "in double quotes."
+    )
+    if header and cells == width + 1:
+        message += " If the rows start with an unnamed first column, name it in the header."
+    return GlassgramError(message)
+
+
+def _quoting_error(place: str, error: str, dialect: Dialect) -> GlassgramError:
     if "field limit" in error:
         return GlassgramError(f"{too_long(place)} If it is not, close the quote that opens there.")
     fault = "is never closed" if "end of data" in error else "is not closed at the end of its cell"
-    other = {"\t": "plain-tsv", _NO_SEPARATOR: "txt"}.get(separator)
     return GlassgramError(
-        f'{place}: a quote {fault}. Put the whole cell in quotes, and write "" for each one inside.'
-        + (f" If quotes are ordinary characters here, use --format {other}." if other else "")
+        f'{place}: a quote {fault}. Put the whole cell in quotes, and write "" for each one '
+        f"inside. If quotes are ordinary characters here, use {_unquoted_option(dialect)}."
     )

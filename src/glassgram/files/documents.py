@@ -1,20 +1,16 @@
-"""Reading documents that have no header: lines of text, fastText files and folders."""
+"""Reading documents that have no header: lines of text, and fastText files."""
 
 import re
 from collections.abc import Iterator
-from dataclasses import replace
-from pathlib import Path
+from itertools import chain, islice
 
-from glassgram import limits
-from glassgram.errors import GlassgramError
-from glassgram.files.source import Source
-from glassgram.files.table import Row, Table, batched, too_long
+from glassgram.files.table import TITLE_ROWS, Row, Table, batched
 
 FASTTEXT_LABEL = re.compile(r"(?<!\S)__label__(\S+)\s*")
-_SYSTEM_FILES = ("thumbs.db", "desktop.ini", "__macosx")
+_LABEL_AND_COMMA = re.compile(r"(?<![^\s,])__label__([^\s,]+),?\s*")
 
 
-def read_lines(name: str, lines: Iterator[str]) -> Table:
+def read_lines(name: str, lines: Iterator[str], column: str) -> Table:
     """Row n is line n, so an empty line is a row, unless only empty lines follow."""
 
     def rows() -> Iterator[Row]:
@@ -25,42 +21,25 @@ def read_lines(name: str, lines: Iterator[str]) -> Table:
                 yield number, [line.rstrip("\r\n")], len(line)
                 last = number
 
-    return Table(name, ["text"], batched(rows(), 1, f"{name}, line"))
+    advice = (
+        " It is read as one text a line. If its lines have several cells, give --no-header and "
+        "number the columns from 1; or, if it has a header, --separator."
+    )
+    return Table(name, [column], batched(rows(), 1, f"{name}, line"), advice=advice)
 
 
 def read_fasttext(name: str, lines: Iterator[str]) -> Table:
+    """A space ends a label. So does a comma, if one follows the label in all of the first lines."""
+    head = list(islice(lines, TITLE_ROWS))
+    found = filter(None, map(FASTTEXT_LABEL.findall, head))
+    pattern = _LABEL_AND_COMMA if all("," in words[-1] for words in found) else FASTTEXT_LABEL
+
     def rows() -> Iterator[Row]:
-        for number, line in enumerate(lines, 1):
+        for number, line in enumerate(chain(head, lines), 1):
             if not line.isspace():
-                parts = FASTTEXT_LABEL.split(line)
+                parts = pattern.split(line)
                 labels = parts[1::2]
                 label = labels if len(labels) > 1 else next(iter(labels), None)
                 yield number, ["".join(parts[::2]).strip(), label], len(line)
 
     return Table(name, ["text", "label"], batched(rows(), 2, f"{name}, line"))
-
-
-def read_folder(source: Source) -> Table:
-    """A file is a document, and its label is the subfolder that it is under."""
-    paths = list(_files(source.path))
-    if not paths:
-        raise GlassgramError(f"{source.name} has no files. It needs one text file a document.")
-
-    def rows() -> Iterator[Row]:
-        for path in paths:
-            if path.stat().st_size > limits.DOCUMENT_BYTES:
-                raise too_long(str(path))
-            text = "".join(replace(source, path=path, name=str(path)).lines())
-            inside = path.relative_to(source.path)
-            label = inside.parts[0] if len(inside.parts) > 1 else None
-            yield inside.as_posix(), [inside.as_posix(), text, label], len(text)
-
-    return Table(source.name, ["file", "text", "label"], batched(rows(), 3, f"{source.name}, file"))
-
-
-def _files(folder: Path, above: tuple[Path, ...] = ()) -> Iterator[Path]:
-    if folder.resolve() in above:  # A link that leads back up.
-        return
-    for path in sorted(folder.iterdir()):
-        if not path.name.startswith(".") and path.name.lower() not in _SYSTEM_FILES:
-            yield from _files(path, (*above, folder.resolve())) if path.is_dir() else [path]

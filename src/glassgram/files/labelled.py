@@ -2,79 +2,162 @@
 
 import re
 from array import array
+from collections import Counter
 from collections.abc import Iterator, Sequence
+from itertools import compress
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from glassgram.data.labels import check_discrete, read_labels, tidy
-from glassgram.data.texts import Texts, as_list, is_missing
-from glassgram.errors import GlassgramError, format_values
-from glassgram.files.table import Batch, Table
+from glassgram.data.texts import Texts, as_list
+from glassgram.errors import GlassgramError, format_values, notify
+from glassgram.files.columns import Selector, TextTable
+from glassgram.files.label_cells import LabelFormat, spelling
+from glassgram.files.table import matching
 from glassgram.model.tasks.base import Task
+from glassgram.text.printable import format_count
 
-Label = str | tuple[str, ...]
+# Some labelling tools keep each label that they proposed, beside a person's verdict on it.
+_VERDICT_COLUMN, _ACCEPTED, _REFUSED = "answer", "accept", ("reject", "ignore")
 
 
 class LabelledRows(NamedTuple):
     texts: Texts
     labels: list[Any]  # A string a row, or for a multi-label task a tuple of them.
-    columns: dict[str, str]  # The file's own names for "text" and "label".
-    left_out: dict[str, int]  # Rows that lack a "text" or a "label".
+    columns: dict[str, str | list[str]]  # The file's own names for "text" and "label".
     places: dict[str, str]  # Where each label first stands, as in "data.csv, line 2".
     others: dict[str, list[Any]]  # Further columns, for the same rows.
     positions: np.ndarray  # Of each row among all the table's, from 0.
     label_type: type  # int or bool if the file declares its labels so, else str.
 
+    def take(self, rows: Sequence[int] | np.ndarray) -> "LabelledRows":
+        return self._replace(
+            texts=self.texts.take(rows),
+            labels=[self.labels[row] for row in rows],
+            others={name: [cells[row] for row in rows] for name, cells in self.others.items()},
+            positions=self.positions[rows],
+        )
+
+
+class _Entry(NamedTuple):
+    """What one or more rows have in the label columns."""
+
+    cells: Sequence[Any]
+    verdict: str
+    place: str  # The first of those rows.
+
 
 def read_labelled(
-    table: Table,
-    text_at: int,
-    label_at: int,
-    separator: str | None = None,
-    others: Sequence[int] = (),
+    source: TextTable, labels: list[Selector], form: LabelFormat, others: Sequence[Selector] = ()
 ) -> LabelledRows:
-    if text_at == label_at:
+    table = source.table
+    if table.label_fault:
+        raise GlassgramError(table.label_fault)
+    if {s.name for s in source.selectors} & {s.name for s in labels}:
         raise GlassgramError("--text and --label name the same column. Name one for each.")
-    parser = _LabelParser(separator)
-    labels: list[Any] = []
-    left_out = {"text": 0, "label": 0}
-    further: dict[int, list[Any]] = {at: [] for at in others}
-    positions = array("q")
-    label_type: type = str
-
-    def complete_rows() -> Iterator[str]:
-        nonlocal label_type
-        for batch in table.batches:
-            first = len(labels) + sum(left_out.values())
-            label_type = _declared_type(batch.columns[label_at])
-            kept, cells = [], as_list(batch.columns[label_at])
-            for row, document in enumerate(batch.texts(text_at)):
-                if not document or document.isspace():
-                    left_out["text"] += 1
-                elif (label := parser.label(cells[row], batch, row)) == "":
-                    left_out["label"] += 1
-                else:
-                    labels.append(label)
-                    kept.append(row)
-                    yield document
-            positions.extend(first + row for row in kept)
-            for at, values in further.items():
-                column = as_list(batch.columns[at])
-                values += [column[row] for row in kept]
-
-    texts = Texts.of(complete_rows())
-    columns = {"text": table.columns[text_at], "label": table.columns[label_at]}
-    if not labels:
+    marks = [table.missing[s.name] for s in labels if s.name in table.missing]
+    form = form._replace(missing=[*map(spelling, form.missing), *marks])
+    rows, entries = _read_entries(source, labels, others)
+    counts = Counter(rows.labels)
+    found = _interpret(entries, [s.name for s in labels], form)
+    _say_left_out(sum(counts[i] for i, own in enumerate(found) if own is None), "without a label")
+    if {entry.verdict for entry in entries} <= {_ACCEPTED, *_REFUSED, ""}:
+        refused = [
+            i for i, e in enumerate(entries) if e.verdict in _REFUSED and found[i] is not None
+        ]
+        cause = f"whose label was not accepted ({_VERDICT_COLUMN!r} is reject or ignore)"
+        _say_left_out(sum(counts[i] for i in refused), cause)
+        found = [
+            None if entry.verdict in _REFUSED else own
+            for entry, own in zip(entries, found, strict=True)
+        ]
+    if None in found:
+        rows = rows.take([row for row, entry in enumerate(rows.labels) if found[entry] is not None])
+    if not rows.labels:
         raise GlassgramError(
-            f"No row of {table.name} has both a text in {columns['text']!r} and a label in "
-            f"{columns['label']!r}. Fill them in, or name other columns with --text and --label."
+            f"No row of {table.name} has both a text in {rows.columns['text']!r} and a label in "
+            f"{rows.columns['label']!r}. Fill them in, or name other columns with --text and "
+            "--label."
         )
-    named = {table.columns[at]: values for at, values in further.items()}
-    every = _as_tuples(labels) if tuple in set(map(type, labels)) else labels
-    return LabelledRows(
-        texts, every, columns, left_out, parser.places, named, np.asarray(positions), label_type
-    )
+    for entry, own in zip(entries, found, strict=True):
+        for label in own or ():
+            rows.places.setdefault(label, entry.place)
+    several = form.splits or any(own is not None and len(own) != 1 for own in found)
+    named: list[Any] = found if several else [own and own[0] for own in found]
+    return rows._replace(labels=[named[entry] for entry in rows.labels])
+
+
+def _read_entries(
+    source: TextTable, labels: list[Selector], others: Sequence[Selector]
+) -> tuple[LabelledRows, list[_Entry]]:
+    """The rows that have a text, each with the number of its entry in place of a label."""
+    table, entries, numbers = source.table, list[_Entry](), dict[str, int]()
+    used = {selector.position for selector in (*source.selectors, *labels)}
+    verdicts = [at for at in matching(table.columns, _VERDICT_COLUMN)[:1] if at not in used]
+    own, positions, further = list[int](), array("q"), {s.name: list[Any]() for s in others}
+    label_type: type = str
+    done = 0
+
+    def filled_parts() -> Iterator[Texts]:
+        nonlocal label_type, done
+        for batch, texts in source.batches():
+            columns = [selector.cells(batch) for selector in labels]
+            label_type = _declared_type(columns[0]) if len(columns) == 1 else str
+            filled = [bool(text) and not text.isspace() for text in texts]
+            answers = [map(_verdict, as_list(batch.columns[at])) for at in verdicts]
+            cells = zip(*map(as_list, columns), *answers, strict=True)
+            for row, values in compress(enumerate(cells), filled):
+                own.append(numbers.setdefault(repr(values), len(entries)))
+                if own[-1] == len(entries):
+                    verdict = "".join(values[len(labels) :])
+                    entries.append(_Entry(values[: len(labels)], verdict, batch.place(row)))
+            positions.extend(compress(range(done, done + len(texts)), filled))
+            for selector in others:
+                further[selector.name] += compress(as_list(selector.cells(batch)), filled)
+            done += len(texts)
+            yield texts if all(filled) else texts.take(np.flatnonzero(filled))
+
+    texts = Texts.concatenate(filled_parts())
+    for selector in (*labels, *others):
+        selector.check_found(table)
+    _say_left_out(done - len(texts), "without a text")
+    names = {"text": _names(source.selectors), "label": _names(labels)}
+    return LabelledRows(texts, own, names, {}, further, np.asarray(positions), label_type), entries
+
+
+def _interpret(
+    entries: list[_Entry], columns: list[str], form: LabelFormat
+) -> list[tuple[str, ...] | None]:
+    if len(columns) > 1:
+        found = [form.flagged(dict(zip(columns, e.cells, strict=True)), e.place) for e in entries]
+        if unused := sorted(set(map(spelling, columns)).difference(*filter(None, found))):
+            notify(f"No row has a 1 under {format_values(unused)}.")
+        return found
+    cells = [entry.cells[0] for entry in entries]
+    form = form.for_cells(cells)
+    rows = [form.unpack(cell) for cell in cells if spelling(cell) not in ("", *form.missing)]
+    flags = {"0", "1", "true", "false"}
+    widths = {len(r) if type(r) is list and set(map(spelling, r)) <= flags else 0 for r in rows}
+    if len(widths) == 1 and min(widths) > 1:
+        raise GlassgramError(
+            f"{entries[0].place}: the labels are lists of 0/1 indicators, as in "
+            f"{format_values(rows[:1])}. List the names of the labels that apply, or take each "
+            f"position as a column: --label {columns[0]}.0 --label {columns[0]}.1 and so on."
+        )
+    return [form.labels(entry.cells[0], entry.place) for entry in entries]
+
+
+def _verdict(cell: Any) -> str:
+    return cell if cell in (_ACCEPTED, *_REFUSED) else "other" if cell else ""
+
+
+def _names(selectors: list[Selector]) -> str | list[str]:
+    return selectors[0].name if len(selectors) == 1 else [s.name for s in selectors]
+
+
+def _say_left_out(count: int, cause: str) -> None:
+    if count:
+        notify(f"Left out {format_count(count, 'row')} {cause}.")
 
 
 def restore_types(rows: LabelledRows) -> LabelledRows:
@@ -93,28 +176,11 @@ def _declared_type(column: Any) -> type:
     return bool if name == "bool" else int if re.fullmatch(r"u?int\d+", name) else str
 
 
-def check_trainable(rows: LabelledRows) -> None:
-    spellings: dict[str, str] = {}
-    for label, place in rows.places.items():
-        first = spellings.setdefault(label.casefold(), label)
-        if first != label:
-            raise GlassgramError(
-                f"The labels {first!r} ({rows.places[first]}) and {label!r} ({place}) differ only "
-                "in letter case. Spell them alike, or rename one."
-            )
-    try:
-        if all(re.fullmatch(r"[-+]?\d*[.,]?\d+(e[-+]?\d+)?", label, re.I) for label in rows.places):
-            check_discrete(np.array([float(label.replace(",", ".")) for label in rows.places]))
-        read_labels(rows.labels, len(rows.labels))
-    except GlassgramError as error:
-        raise GlassgramError(f"Column {rows.columns['label']!r} (--label): {error}") from None
-
-
 def match_classes(rows: LabelledRows, task: Task) -> LabelledRows:
     """The same rows, with each label as the class that is spelled like it."""
     classes = task.classes.tolist()
-    exact = {_spelling(name): name for name in classes}
-    loose = {spelling.casefold(): name for spelling, name in exact.items()}
+    exact = {spelling(name): name for name in classes}
+    loose = {written.casefold(): name for written, name in exact.items()}
     known = loose if len(loose) == len(exact) else {}
     found = {label: exact.get(label, known.get(label.casefold())) for label in rows.places}
     for label, name in found.items():
@@ -123,7 +189,7 @@ def match_classes(rows: LabelledRows, task: Task) -> LabelledRows:
                 f"{rows.places[label]}: the label {label!r} is not one of the model's classes: "
                 f"{format_values(classes)}. Correct it, or name another column with --label."
             )
-    labels = _as_tuples(rows.labels)
+    labels = [label if isinstance(label, tuple) else (label,) for label in rows.labels]
     if task.multilabel:
         # Sets, since lists of 0s and 1s would be read as an indicator matrix.
         return rows._replace(labels=[frozenset(found[one] for one in row) for row in labels])
@@ -133,53 +199,3 @@ def match_classes(rows: LabelledRows, task: Task) -> LabelledRows:
             "document. Name another column with --label."
         )
     return rows._replace(labels=[found[label] for (label,) in labels])
-
-
-class _LabelParser:
-    """Turns cells into labels. Equal labels share one object, which keeps a long column small."""
-
-    def __init__(self, separator: str | None) -> None:
-        self.separator = separator
-        self.places: dict[str, str] = {}
-        self._known: dict[tuple[type, Any], Label] = {}
-
-    def label(self, cell: Any, batch: Batch, row: int) -> Label:
-        """An empty string stands for no label."""
-        if isinstance(cell, list | dict):
-            return self._new(cell, batch.place(row))
-        key = type(cell), cell
-        if key not in self._known:
-            self._known[key] = self._new(cell, batch.place(row))
-        return self._known[key]
-
-    def _new(self, cell: Any, place: str) -> Label:
-        parts = cell if isinstance(cell, list) else [cell]
-        if any(isinstance(part, list | dict | bytes) for part in parts):
-            raise GlassgramError(
-                f"{place}: {format_values([cell])} is not a label or a list of labels. "
-                "Name another column with --label."
-            )
-        if len(parts) > 2 and all(part in (0, 1) for part in parts):
-            raise GlassgramError(
-                f"{place}: the label {format_values([cell])} is a row of indicators. "
-                "List the names of the labels that apply."
-            )
-        if self.separator and isinstance(cell, str):
-            parts = cell.split(self.separator)
-        labels = tuple(dict.fromkeys(filter(None, map(_spelling, parts))))
-        for label in labels:
-            self.places.setdefault(label, place)
-        several = isinstance(cell, list) or (self.separator and labels)
-        return labels if several else "".join(labels)
-
-
-def _spelling(cell: Any) -> str:
-    """The same for 1, 1.0, "1" and "1.0", since formats and tools turn one into another."""
-    if is_missing(cell):
-        return ""
-    text = str(cell).lower() if isinstance(cell, bool) else tidy(str(cell))
-    return text[:-2] if re.fullmatch(r"-?(0|[1-9][0-9]*)\.0", text) else text
-
-
-def _as_tuples(labels: list[Any]) -> list[Any]:
-    return [label if isinstance(label, tuple) else (label,) for label in labels]

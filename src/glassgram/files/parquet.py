@@ -1,6 +1,8 @@
 """Reading Parquet. Columns stay in Arrow, so they keep their types on the way out."""
 
+import json
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import Any
 
 import pyarrow as pa
@@ -16,7 +18,16 @@ _BUFFER_BYTES = 2**20
 
 def read_parquet(source: Source) -> Table:
     parts = _columns_then_batches(source)
-    return Table(source.name, next(parts), parts)
+    schema = next(parts)
+    return Table(source.name, schema.names, parts, missing=_class_labels(schema))
+
+
+def _class_labels(schema: pa.Schema) -> dict[str, str]:
+    """In a column that Hugging Face's `datasets` declares a ClassLabel, -1 is no label."""
+    with suppress(ValueError, LookupError, TypeError, AttributeError):
+        features = json.loads(schema.metadata[b"huggingface"])["info"]["features"]
+        return {name: "-1" for name, kind in features.items() if "names" in kind}
+    return {}
 
 
 def _columns_then_batches(source: Source) -> Iterator[Any]:
@@ -24,7 +35,7 @@ def _columns_then_batches(source: Source) -> Iterator[Any]:
         try:
             # Without a buffer size, Arrow reads a whole row group at once.
             file = pq.ParquetFile(stream, buffer_size=_BUFFER_BYTES, pre_buffer=False)
-            yield file.schema_arrow.names
+            yield file.schema_arrow
             if not file.metadata.num_rows:
                 yield Batch([pa.array([], field.type) for field in file.schema_arrow])
             line = 1

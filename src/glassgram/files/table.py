@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,10 +10,12 @@ import numpy as np
 from glassgram import limits
 from glassgram.data.labels import tidy
 from glassgram.data.texts import Texts, as_list, as_texts, is_missing
-from glassgram.errors import GlassgramError, format_values
+from glassgram.errors import GlassgramError, format_values, notify
+from glassgram.text.printable import format_count
 
 BATCH_BYTES = 8_000_000
 TITLE_ROWS = 100  # The header is looked for this far down.
+NO_HEADER_ADVICE = " If it has no header row, give --no-header, and number the columns from 1."
 _BYTES_A_CELL = 50
 
 # Where the row stands in its file, its cells, and about how many bytes they hold.
@@ -28,12 +30,14 @@ class Batch(NamedTuple):
     def place(self, row: int) -> str:
         return f"{self.source} {self.places[row] if self.places else row + 1}"
 
-    def texts(self, column: int) -> Texts:
-        """A column as documents. A missing cell is an empty document."""
+    def texts(self, column: Any) -> Texts:
+        """One of its columns as documents. A missing cell is an empty document."""
         with suppress(GlassgramError):  # Only an irregular column is read cell by cell.
-            return as_texts(self.columns[column])
-        cells = enumerate(as_list(self.columns[column]))
-        texts = Texts.of(c if type(c) is str else self._text(row, c) for row, c in cells)
+            return as_texts(column)
+        cells = enumerate(as_list(column))
+        return self.check(Texts.of(c if type(c) is str else self._text(row, c) for row, c in cells))
+
+    def check(self, texts: Texts) -> Texts:
         for row in np.flatnonzero(np.diff(texts.offsets) > limits.DOCUMENT_BYTES):
             raise too_long(self.place(int(row)))
         return texts
@@ -42,7 +46,8 @@ class Batch(NamedTuple):
         if isinstance(cell, list | dict | bytes):
             raise GlassgramError(
                 f"{self.place(row)}: the text is not a string but {type(cell).__name__}: "
-                f"{format_values([cell])}. Name a column of strings with --text."
+                f"{format_values([cell])}. Name a column of strings with --text, or a path into "
+                "this one, as in --text data.text or --text messages.0.content."
             )
         return "" if is_missing(cell) else str(cell)
 
@@ -54,10 +59,8 @@ class Table:
     batches: Iterator[Batch]  # At least one; they can be read once.
     title_rows: int = 0  # Rows passed over above the header.
     advice: str = ""  # Another fix for a missing column.
-
-    def texts(self, column: int) -> Texts:
-        """A whole column as documents."""
-        return Texts.of(text for batch in self.batches for text in batch.texts(column))
+    missing: dict[str, str] = field(default_factory=dict)  # A column's own mark for no label.
+    label_fault: str = ""  # Why its labels cannot be used.
 
     def find(self, wanted: str, option: str) -> int:
         """The position of a column, whatever its letter case and the spaces around it."""
@@ -88,6 +91,22 @@ def batched(rows: Iterable[Row], width: int, source: str) -> Iterator[Batch]:
     yield Batch([cells[i::width] for i in range(width)], source, places)
 
 
+def numbered_columns(count: int) -> list[str]:
+    return [str(number + 1) for number in range(count)]
+
+
+def without_repeats(rows: Iterable[Row], header: Sequence[Any]) -> Iterator[Row]:
+    """Where files were joined, the header stands again. With one column, that may be a text."""
+    repeats = 0
+    for row in rows:
+        if row[1] == header and len(header) > 1:
+            repeats += 1
+        else:
+            yield row
+    if repeats:
+        notify(f"Passed over {format_count(repeats, 'row')} that only repeated the header.")
+
+
 def too_long(place: str) -> GlassgramError:
     return GlassgramError(
         f"{place}: the text is longer than the limit for one document, "
@@ -96,7 +115,9 @@ def too_long(place: str) -> GlassgramError:
 
 
 def header_among(rows: Sequence[Sequence[str]], names: Sequence[str]) -> int | None:
-    """The first row that holds the text column's name. `names` are in order of preference."""
+    """The first row that holds the text column's name. `names` are in order of preference. A
+    number could be any row's label, so it marks no header."""
+    names = [name for name in names if not name.isdigit()]
     return next((i for name in names for i, row in enumerate(rows) if matching(row, name)), None)
 
 

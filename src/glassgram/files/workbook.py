@@ -8,19 +8,31 @@ from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, Shee
 
 from glassgram.errors import GlassgramError, format_values
 from glassgram.files.source import Source
-from glassgram.files.table import TITLE_ROWS, Row, Table, batched, header_among, matching
+from glassgram.files.table import (
+    NO_HEADER_ADVICE,
+    TITLE_ROWS,
+    Row,
+    Table,
+    batched,
+    header_among,
+    matching,
+    numbered_columns,
+    without_repeats,
+)
 
 _EXACT_INTEGERS = 2**53
 
 
-def read_workbook(source: Source, text_names: Sequence[str], sheet: str | None) -> Table:
+def read_workbook(
+    source: Source, text_names: Sequence[str], sheet: str | None, header: bool
+) -> Table:
     try:
         with source.on_disk() as plain, plain.stream() as stream:
             book = CalamineWorkbook.from_filelike(stream)
         found = {}
         for name in _sheets(source.name, book, sheet):
             cells = book.get_sheet_by_name(name, load_merged_cells=False)
-            found[name] = _table(f"{source.name}, sheet {name!r}", cells, text_names)
+            found[name] = _table(f"{source.name}, sheet {name!r}", cells, text_names, header)
     except CalamineError as error:
         raise GlassgramError(
             f"{source.name} is not a readable workbook ({error}). Save it again as .xlsx without "
@@ -30,9 +42,11 @@ def read_workbook(source: Source, text_names: Sequence[str], sheet: str | None) 
     if not tables:
         raise GlassgramError(f"{source.name} is empty. It needs a header row, then the documents.")
     fits = [n for n, t in tables.items() if header_among([t.columns], text_names) is not None]
+    fits = fits if header else list(tables)
     if len(fits) > 1:
+        what = "a text column" if header else "rows"
         raise GlassgramError(
-            f"{source.name} has a text column in the sheets {format_values(fits)}. "
+            f"{source.name} has {what} in the sheets {format_values(fits)}. "
             "Choose one with --sheet."
         )
     if not fits and len(tables) > 1:
@@ -59,16 +73,19 @@ def _sheets(name: str, book: CalamineWorkbook, wanted: str | None) -> list[str]:
     )
 
 
-def _table(name: str, sheet: Any, text_names: Sequence[str]) -> Table | None:
+def _table(name: str, sheet: Any, text_names: Sequence[str], header: bool) -> Table | None:
     rows = _rows(sheet)
     head = list(islice(rows, TITLE_ROWS))
     if not head:
         return None
+    if not header:
+        columns = numbered_columns(len(head[0][1]))
+        return Table(name, columns, batched(chain(head, rows), len(columns), f"{name}, row"))
     headers = [["" if cell is None else str(cell) for cell in cells] for _, cells, _ in head]
     start = header_among(headers, text_names) or 0
-    header, width = head[start][1], len(headers[start])
-    body = (row for row in chain(head[start + 1 :], rows) if width == 1 or row[1] != header)
-    return Table(name, headers[start], batched(body, width, f"{name}, row"), start)
+    body = without_repeats(chain(head[start + 1 :], rows), head[start][1])
+    batches = batched(body, len(headers[start]), f"{name}, row")
+    return Table(name, headers[start], batches, start, NO_HEADER_ADVICE)
 
 
 def _rows(sheet: Any) -> Iterator[Row]:

@@ -1,19 +1,20 @@
 """Scoring a Spark DataFrame where its rows are."""
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import pyarrow as pa
 
-from glassgram.data.texts import Texts, as_texts
+from glassgram.data.texts import Texts, as_texts, check_sizes
 from glassgram.errors import GlassgramError, check_count, format_values
 from glassgram.explain.code_book import CodeBook
 from glassgram.model.model import Model
 from glassgram.model.storage import load_model
 from glassgram.runtime.atomic import PathLike
 from glassgram.scoring import score_columns, unused_names
+from glassgram.text.printable import format_count
 
 if TYPE_CHECKING:
     from pyspark.sql import DataFrame
@@ -26,7 +27,7 @@ _SIGNED = {"uint64": "int64"}  # Spark has no unsigned integers.
 def predict_spark(
     dataframe: "DataFrame",
     model: "TextClassifier | PathLike",
-    text: str = "text",
+    text: str | Sequence[str] | None = None,
     reasons: int = 0,
     review_below: float = 0.0,
     codes: Any = None,
@@ -34,19 +35,21 @@ def predict_spark(
     """`dataframe` with columns added: prediction, probability, review and that many `reasons`,
     then the reason `codes` if there is a list of them.
 
-    `model` is a fitted classifier, or a model file on the driver. A row whose `text` column is
-    null or has no token gets nulls.
+    `model` is a fitted classifier, or a model file on the driver. `text` names the text column
+    ("text" by default), or for a model of several their list (by default those of training). A row
+    without a token gets nulls.
     """
-    position, n_reasons = _text_position(dataframe, text), check_count("reasons", reasons, least=0)
+    _check_dataframe(dataframe)
+    trained, n_reasons = _as_model(model), check_count("reasons", reasons, least=0)
+    positions = {name: _text_position(dataframe, name) for name in _text_names(text, trained)}
     from pyspark.sql.pandas.types import from_arrow_type
 
-    trained = _as_model(model)
     book = None if codes is None else CodeBook.of(codes)
     # Spark already runs one task a core.
     decide = partial(
         score_columns, n_reasons=n_reasons, threads=1, review_below=review_below, book=book
     )
-    added = decide(trained, Texts.of([""]))
+    added = decide(trained, Texts.of_columns([Texts.of([""])] * len(positions), list(positions)))
     names = [*dataframe.columns, *unused_names((c.name for c in added), dataframe.columns)]
     # mapInArrow finds columns by name, which fails on names that repeat or hold a dot.
     numbered = dataframe.toDF(*map(str, range(len(dataframe.columns))))
@@ -54,20 +57,21 @@ def predict_spark(
     for column in added:
         schema.add(str(len(schema)), from_arrow_type(_arrow_type(column.type, pa.string())))
     shared = dataframe.sparkSession.sparkContext.broadcast(trained)
-    return numbered.mapInArrow(partial(_score_batches, shared, position, decide), schema).toDF(
+    return numbered.mapInArrow(partial(_score_batches, shared, positions, decide), schema).toDF(
         *names
     )
 
 
 def _score_batches(
-    shared: Any, position: int, decide: Any, batches: Iterable[pa.RecordBatch]
+    shared: Any, positions: dict[str, int], decide: Any, batches: Iterable[pa.RecordBatch]
 ) -> Iterator[pa.RecordBatch]:
     """Runs on a worker, which unpickles `shared.value` once and keeps it from task to task."""
     for batch in batches:
-        strings = batch.column(position)
-        texts = as_texts(strings.fill_null("") if strings.null_count else strings, "a Spark batch")
+        strings = [batch.column(position) for position in positions.values()]
+        cells = [as_texts(s.fill_null("") if s.null_count else s, "a Spark batch") for s in strings]
+        texts = check_sizes(Texts.of_columns(cells, list(positions)), "a Spark batch")
         for column in decide(shared.value, texts):
-            values = pa.array(column.values, _arrow_type(column.type, strings.type))
+            values = pa.array(column.values, _arrow_type(column.type, strings[0].type))
             batch = batch.append_column(str(batch.num_columns), values)
         yield batch
 
@@ -77,12 +81,26 @@ def _arrow_type(alias: str, string: pa.DataType) -> pa.DataType:
     return string if alias == "string" else pa.type_for_alias(_SIGNED.get(alias, alias))
 
 
-def _text_position(dataframe: Any, text: str) -> int:
+def _check_dataframe(dataframe: Any) -> None:
     if not hasattr(dataframe, "mapInArrow"):
         raise GlassgramError(
             f"dataframe must be a Spark DataFrame, not {type(dataframe).__name__}. Use the "
             'classifier\'s predict for other tables, or get Spark: pip install "glassgram[spark]"'
         )
+
+
+def _text_names(text: str | Sequence[str] | None, model: Model) -> list[str]:
+    trained = list(model.fields) or ["text"]
+    names = trained if text is None else [text] if isinstance(text, str) else list(text)
+    if not len(names) == len(set(names)) == len(trained):
+        raise GlassgramError(
+            f"The model reads {format_count(len(trained), 'text column')}, but text= is {text!r}. "
+            "Name as many, each once."
+        )
+    return trained if set(names) == set(trained) else names
+
+
+def _text_position(dataframe: Any, text: str) -> int:
     names, fields = dataframe.columns, dataframe.schema.fields
     if names.count(text) != 1:
         raise GlassgramError(

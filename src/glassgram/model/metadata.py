@@ -60,13 +60,20 @@ class Metadata(Struct, frozen=True, omit_defaults=True):
     l1_path: list[PathPoint] = []
     imported: ImportSource | None = None
     parameters: dict[str, Any] = {}  # From `encode_parameters`.
-    columns: dict[str, str] = {}  # The training file's names for "text" and "label".
+    # The training table's names for "text" and "label"; a list where there are several.
+    columns: dict[str, str | list[str]] = {}
     label_separator: str | None = None
+    missing_labels: list[str] = []  # Cells that stand for no label.
     merged: HeadChange | None = None
     flattened: HeadChange | None = None
     filters: list[int] | None = None  # Those that `select_filters` kept.
     without: list[str] = []  # Ignored since training, not in it.
     other: dict[str, Any] = {}  # Keys that glassgram did not write, kept as they are.
+
+    def column_names(self, role: str) -> list[str]:
+        """Of the "text" or the "label". The default is that word."""
+        names = self.columns.get(role, role)
+        return [names] if isinstance(names, str) else names
 
     @classmethod
     def from_record(cls, record: dict[str, Any]) -> "Metadata":

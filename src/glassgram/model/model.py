@@ -12,8 +12,14 @@ from glassgram.model.features.backward import ByDimension, input_gradient
 from glassgram.model.features.count_features import Uses
 from glassgram.model.features.counts import CountingTerm, Placed
 from glassgram.model.features.filters import FilterBank, Pooled
-from glassgram.model.features.leave_one_out import leave_one_out
-from glassgram.model.features.placement import Rule, scatter, scatter_by_dimension, slot_positions
+from glassgram.model.features.leave_one_out import activations_without
+from glassgram.model.features.placement import (
+    Rule,
+    join_cells,
+    scatter,
+    scatter_by_dimension,
+    slot_positions,
+)
 from glassgram.model.heads import Linear, NetworkHead
 from glassgram.model.merged import Head, MergedHead
 from glassgram.model.metadata import Metadata
@@ -28,8 +34,6 @@ from glassgram.text.spans import Spans, Words
 from glassgram.text.tokeniser import Tokens
 
 Result = TypeVar("Result")
-
-_ROWS_AT_ONCE = 512
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,6 +53,12 @@ class Model:
     def record(self) -> dict[str, Any]:
         """The metadata in JSON's types."""
         return self.metadata.to_record()
+
+    @property
+    def fields(self) -> tuple[str, ...]:
+        """The text columns that it was trained on, if there were several."""
+        names = self.metadata.columns.get("text")
+        return tuple(names) if isinstance(names, list) else ()
 
     @property
     def filter_widths(self) -> np.ndarray:
@@ -90,9 +100,10 @@ class Model:
         """The filters' results, the counting term's, and all activations."""
         pooled = self.bank.pool(corpus)
         if self.counts is None:
-            return pooled, None, pooled.activations
+            return pooled, None, pooled.theta(corpus)
         uses = self.counts.uses(corpus)
-        return pooled, uses, np.concatenate([pooled.activations, self.counts.sums(*uses)], axis=1)
+        parts = pooled.theta(corpus), self.counts.sums(*uses, corpus.cells_each)
+        return pooled, uses, np.concatenate(parts, axis=1)
 
     def activations(self, texts: Texts, threads: int) -> np.ndarray:
         """For each document, the filters' θ and then the counting term's sums."""
@@ -172,7 +183,7 @@ class ForwardPass(NamedTuple):
     @property
     def theta(self) -> np.ndarray:
         """The filters' activations alone."""
-        return self.pooled.activations
+        return self.pooled.theta(self.corpus)
 
     @property
     def biases(self) -> np.ndarray:
@@ -212,41 +223,47 @@ class ForwardPass(NamedTuple):
 
     def place(self, rule: Rule) -> tuple[Words, Spans]:
         """Each token's and each phrase's relevance."""
-        counted = self.place_counts(rule.scale, rule.constant)
-        values, phrases = scatter(self.model.bank, self.corpus, self.pooled, rule, counted)
-        return self.words(values), phrases
+        values, phrases = scatter(self.model.bank, *self._by_cell(rule))
+        return self.words(values), join_cells(phrases, self.corpus)
 
     def place_by_dimension(self, rule: Rule) -> ByDimension:
-        counted = self.place_counts(rule.scale, rule.constant)
-        return scatter_by_dimension(self.model.bank, self.corpus, self.pooled, rule, counted)
+        return scatter_by_dimension(self.model.bank, *self._by_cell(rule))
 
     def place_counts(self, scale: np.ndarray, constant: np.ndarray) -> Placed | None:
         """The counting term's part of a `Rule`, if there is such a term."""
         if self.model.counts is None or self.uses is None:
             return None
-        own, lengths = slice(-self.model.n_counted, None), np.diff(self.corpus.offsets)
-        placed = self.model.counts.place(*self.uses, scale[:, own], len(self.corpus.rows))
+        own, corpus = slice(-self.model.n_counted, None), self.corpus
+        scale, lengths = corpus.for_cells(scale[:, own]), np.diff(corpus.offsets)
+        placed = self.model.counts.place(*self.uses, scale, len(corpus.rows))
         if constant[:, own].any():
             placed.own[:] += np.repeat(
                 constant[:, own].sum(axis=1) / np.maximum(lengths, 1), lengths
             )
         return placed
 
+    def _by_cell(self, rule: Rule) -> tuple[Corpus, Pooled, Rule, Placed | None]:
+        counted = self.place_counts(rule.scale, rule.constant)
+        return self.corpus.by_cell(), self.pooled, Rule(*map(self.corpus.for_cells, rule)), counted
+
     def input_gradient(self, direction: np.ndarray) -> ByDimension:
         """Of `scores · direction`, at each token's vector."""
         weights = self.model.linearise(self.activations, direction).weights
-        bank = self.model.bank
-        return input_gradient(bank, self.corpus, self.pooled, weights[:, : len(bank.biases)])
+        bank, corpus = self.model.bank, self.corpus
+        gradient = corpus.for_cells(weights[:, : len(bank.biases)])
+        return input_gradient(bank, corpus.by_cell(), self.pooled, gradient)
 
     def filled_shares(self) -> np.ndarray:
         """documents × activations: the share of each winning window's slots that hold a token."""
-        starts, lengths = self.pooled.windows, np.diff(self.corpus.offsets)[:, None]
+        starts, lengths = self.pooled.windows, np.diff(self.corpus.by_cell().offsets)[:, None]
         widths = self.model.filter_widths
         shares = (np.minimum(starts + widths, lengths) - np.maximum(starts, 0)) / widths
+        shares = self.pooled.in_documents(self.corpus, shares)
         return np.pad(shares, ((0, 0), (0, self.model.n_counted)), constant_values=1)
 
     def slot_positions(self) -> Iterator[np.ndarray]:
-        return slot_positions(self.model.bank.layout, self.corpus, self.pooled)
+        slots = slot_positions(self.model.bank.layout, self.corpus.by_cell(), self.pooled)
+        return (self.pooled.in_documents(self.corpus, positions) for positions in slots)
 
     def slot_scores(self, index: int, positions: np.ndarray) -> np.ndarray:
         """A filter's products with the tokens at `positions`, one a slot; 0 where that is -1."""
@@ -259,17 +276,12 @@ class ForwardPass(NamedTuple):
     ) -> np.ndarray:
         """For each token, `scores · direction` less the same without it. `longer` is these
         documents cut later, if a removal can let in a token that `max_tokens` cut off."""
-        offsets, scores = self.corpus.offsets, self.scores()
-        values = np.empty(offsets[-1])
-        corpus, counts = longer or self.corpus, self.model.counts
-        parts = [leave_one_out(self.model.bank, corpus, in_place)]
-        parts += [] if counts is None else [counts.leave_one_out(corpus, in_place)]
-        for i, without in enumerate(zip(*parts, strict=True)):
-            out = values[offsets[i] : offsets[i + 1]]
-            for first in range(0, len(out), _ROWS_AT_ONCE):
-                some = slice(first, min(first + _ROWS_AT_ONCE, len(out)))
-                change = scores[i] - self.model.score_activations(
-                    np.hstack([a[some] for a in without])
-                )
-                out[some] = dense(change, direction[i, None])[:, 0]
+        scores, values = self.scores(), np.empty(len(self.corpus.rows))
+        starts, corpus = self.corpus.offsets, longer or self.corpus
+        for i, first, without in activations_without(
+            self.model.bank, self.model.counts, corpus, in_place
+        ):
+            out = values[starts[i] : starts[i + 1]][first : first + len(without)]
+            change = scores[i] - self.model.score_activations(without)
+            out[:] = dense(change, direction[i, None])[: len(out), 0]
         return values

@@ -160,7 +160,8 @@ def _deserialise(description: dict[str, Any], content: Any) -> Model:
 
 
 def _encoder(header: Header, fields: Fields) -> Encoder:
-    words = Texts(**fields["encoder.vocabulary.words"])
+    spelled = fields["encoder.vocabulary.words"]
+    words = Texts(spelled["data"], spelled["offsets"])
     data, offsets = words.data, words.offsets
     if offsets[0] != 0 or offsets[-1] != len(data) or (offsets[1:] < offsets[:-1]).any():
         raise ValueError("words.offsets do not ascend from 0 to the end of words.utf8")

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from glassgram.data.texts import as_texts
+from glassgram.data.documents import as_documents
 from glassgram.errors import GlassgramError, needs_extra
 from glassgram.model.features.counts import CountingTerm
 from glassgram.model.features.filters import FilterBank
@@ -28,6 +28,8 @@ class CountingEmbedding(nn.Embedding):
     counted: nn.Embedding
 
     def forward(self, rows: torch.Tensor) -> torch.Tensor:
+        if rows.ndim == 4:  # Each text column is counted on its own.
+            return self.forward(rows.flatten(0, 1)).unflatten(0, rows.shape[:2])
         features = rows[..., 1:]
         documents = torch.arange(len(rows), device=rows.device)[:, None, None]
         keys = features + documents * self.counted.num_embeddings
@@ -53,7 +55,8 @@ class TextCNN(nn.Module):
     """`network(*network.encode(texts))` gives the scores, documents × outputs.
 
     Two classes have one output, the log-odds of the second. A batch's padding is masked, so a
-    document's scores do not depend on its neighbours.
+    document's scores do not depend on its neighbours. With several text columns, every input has
+    an axis for them after the documents'.
     """
 
     def __init__(
@@ -63,9 +66,10 @@ class TextCNN(nn.Module):
         convolutions: list[nn.Conv1d],
         head: nn.Sequential,
         counts: CountingTerm | None = None,
+        fields: tuple[str, ...] = (),
     ) -> None:
         super().__init__()
-        self.encoder, self.counts = encoder, counts
+        self.encoder, self.counts, self.fields = encoder, counts, fields
         self.embedding = embedding
         self.convolutions = nn.ModuleList(convolutions)
         self.head = head
@@ -73,11 +77,14 @@ class TextCNN(nn.Module):
     def encode(self, texts: Any) -> tuple[torch.Tensor, torch.Tensor]:
         """The tokens' rows (documents × longest) and the lengths, on the module's device. With a
         counting term, each row is followed by the token's features, along a third axis."""
-        corpus = self.encoder.corpus(as_texts(texts), threads=1)
+        corpus = self.encoder.corpus(as_documents(texts, self.fields), threads=1).by_cell()
         rows = corpus.rows if self.counts is None else _with_features(corpus, self.counts)
         lengths = np.diff(corpus.offsets)
         padded = np.zeros((len(lengths), lengths.max(initial=1), *rows.shape[1:]), np.int64)
         padded[np.arange(padded.shape[1]) < lengths[:, None]] = rows
+        if self.fields:
+            lengths = lengths.reshape(-1, len(self.fields))
+            padded = padded.reshape(*lengths.shape, *padded.shape[1:])
         device = self.embedding.weight.device
         return torch.as_tensor(padded, device=device), torch.as_tensor(lengths, device=device)
 
@@ -90,6 +97,13 @@ class TextCNN(nn.Module):
 
     def activations(self, embeddings: torch.Tensor, lengths: torch.Tensor) -> torch.Tensor:
         """The filters' θ, then the counting term's sums. Ties go to the earliest window."""
+        if lengths.ndim == 2:
+            cells = self.activations(embeddings.flatten(0, 1), lengths.flatten())
+            cells, n = (
+                cells.unflatten(0, lengths.shape),
+                sum(c.out_channels for c in self.convolutions),
+            )
+            return torch.cat([cells[..., :n].max(dim=1).values, cells[..., n:].sum(dim=1)], dim=1)
         lengths, longest = lengths[:, None, None], embeddings.shape[1]
         real = torch.arange(longest, device=embeddings.device) < lengths
         widest = max(layer.kernel_size[0] for layer in self.convolutions)
@@ -122,7 +136,9 @@ def to_torch(model: Model) -> TextCNN:
     for weights, biases in model.head.layers:
         layers += [_layer(nn.Linear, weights, biases), nn.ReLU()]
     head = nn.Sequential(*layers[:-1])
-    return TextCNN(model.encoder, embedding, _convolutions(model.bank), head, model.counts).eval()
+    return TextCNN(
+        model.encoder, embedding, _convolutions(model.bank), head, model.counts, model.fields
+    ).eval()
 
 
 def _embedding(kind: Any, table: np.ndarray) -> Any:

@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from glassgram.data.texts import as_column, as_list, as_texts
+from glassgram.data.documents import as_documents
+from glassgram.data.texts import as_column, as_list
 from glassgram.errors import GlassgramError, check_length, check_share
 from glassgram.model.model import Model
 from glassgram.model.unseen import unseen_rows
@@ -51,10 +52,12 @@ def build_report(
     threads: int = 1,
     rows: np.ndarray | None = None,
 ) -> Report:
-    texts = as_texts(texts, allow_empty=False)
+    texts = as_documents(texts, model.fields, allow_empty=False)
     codes, given = model.task.encode(labels, len(texts)), len(texts)
-    training = None if training is None else model.task.encode_pair(training, "training")
-    newer = None if newer is None else as_texts(newer, "newer", allow_empty=False)
+    training = (
+        None if training is None else model.task.encode_pair(training, model.fields, "training")
+    )
+    newer = None if newer is None else as_documents(newer, model.fields, "newer", allow_empty=False)
     columns = {} if slices is None else _columns(slices, given)
     target_accuracy = check_share("target_accuracy", target_accuracy)
     knowing = model

@@ -59,7 +59,9 @@ def _record(context: ReportContext, position: int) -> dict[str, Any]:
         "subject": shown.subject,
         "score": format_signed(shown.score),
         "pieces": list(_pieces(shown)),
-        "reasons": [(list(_pieces(shown, r)), format_signed(r.value)) for r in shown.reasons],
+        "reasons": [
+            (list(_pieces(shown, r)), format_signed(r.value), r.field) for r in shown.reasons
+        ],
         "remainder": [(name, format_signed(value)) for name, value in shown.remainder],
         "notes": shown.notes + ([cut] if len(shown.text) > _SHOWN_CHARACTERS else []),
     }

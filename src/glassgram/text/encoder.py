@@ -11,7 +11,7 @@ from glassgram.data.texts import Texts
 from glassgram.runtime.threads import in_parallel
 from glassgram.text.ignored import NOTHING, Ignored
 from glassgram.text.subwords import Subwords
-from glassgram.text.tokeniser import Tokens, tokenise
+from glassgram.text.tokeniser import Tokens, by_cell, tokenise
 from glassgram.text.typos import Speller
 from glassgram.text.vocabulary import Vocabulary
 
@@ -24,11 +24,34 @@ class Corpus(NamedTuple):
     # For a model that counts, from `Subwords.find`: one line a token, and the table of 4-grams.
     lines: Any = None
     subwords: Any = None
+    cells: Any = None  # With several text columns, the offsets of each document's cells.
 
-    def select(self, tokens: np.ndarray | slice, offsets: np.ndarray) -> "Corpus":
-        """Other documents, made of these tokens."""
-        lines = None if self.lines is None else self.lines[tokens]
-        return Corpus(self.rows[tokens], offsets, lines, self.subwords)
+    @property
+    def cells_each(self) -> int:
+        return 1 if self.cells is None else (len(self.cells) - 1) // (len(self.offsets) - 1)
+
+    def by_cell(self) -> "Corpus":
+        """Each cell as a document."""
+        return self if self.cells is None else self._replace(offsets=self.cells, cells=None)
+
+    def for_cells(self, values: np.ndarray) -> np.ndarray:
+        """Each document's row, once for each of its cells."""
+        return values if self.cells is None else values.repeat(self.cells_each, axis=0)
+
+    def group_cells(self, values: np.ndarray) -> np.ndarray:
+        """cells × n, as documents × cells × n."""
+        return values.reshape(-1, self.cells_each, values.shape[1])
+
+    def repeat(self, document: int, times: int) -> "Corpus":
+        """Copies of one document."""
+        each, (low, high) = self.cells_each, self.offsets[document : document + 2]
+        sizes = np.diff(self.by_cell().offsets[document * each :][: each + 1])
+        cells, rows = (
+            np.append(0, np.tile(sizes, times).cumsum()),
+            np.tile(self.rows[low:high], times),
+        )
+        lines = None if self.lines is None else np.tile(self.lines[low:high], times)
+        return Corpus(rows, cells[::each].copy(), lines, self.subwords, cells if each > 1 else None)
 
     def mask(self, kept: np.ndarray) -> "Corpus":
         """All other tokens say nothing, and keep their positions."""
@@ -56,20 +79,25 @@ class Encoder:
         subwords = () if self.subwords is None else self.subwords.find(texts, tokens, rows)
         if self.unknown_row:
             rows[rows == 0] = self.unknown_row
-        return tokens, Corpus(rows, tokens.offsets, *subwords)
+        cells = by_cell(texts, tokens)[1].offsets if texts.fields and len(texts) else None
+        return tokens, Corpus(rows, tokens.offsets, *subwords)._replace(cells=cells)
 
     def corpus(self, texts: Texts, threads: int) -> Corpus:
         """Encode any number of documents."""
         parts = in_parallel(
             lambda block: self.encode(texts.part(block))[1], texts.blocks(), threads
         )
-        rows, offsets, lines, tables = zip(*parts, strict=True)
-        joined = np.concatenate(rows), concatenate_offsets(list(offsets))
+        rows, offsets, lines, tables, cells = zip(*parts, strict=True)
+        corpus = Corpus(np.concatenate(rows), concatenate_offsets(list(offsets)))
+        if cells[0] is not None:
+            corpus = corpus._replace(cells=concatenate_offsets(list(cells)))
         if self.subwords is None:
-            return Corpus(*joined)
+            return corpus
         starts = accumulate(map(len, tables), initial=0)
         moved = [own + start * (own > 0) for own, start in zip(lines, starts, strict=False)]
-        return Corpus(*joined, np.concatenate(moved, dtype=np.int32), np.concatenate(tables))
+        return corpus._replace(
+            lines=np.concatenate(moved, dtype=np.int32), subwords=np.concatenate(tables)
+        )
 
     @functools.cached_property
     def _speller(self) -> Speller:

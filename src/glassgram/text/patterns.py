@@ -8,7 +8,7 @@ import numpy as np
 from glassgram import limits
 from glassgram.data.texts import Texts
 from glassgram.errors import GlassgramError, format_values
-from glassgram.text.tokeniser import Tokens
+from glassgram.text.tokeniser import Tokens, by_cell
 
 if TYPE_CHECKING:
     import regex
@@ -47,9 +47,13 @@ def pattern_occurrences(
     texts: Texts, tokens: Tokens, patterns: list["regex.Pattern[str]"]
 ) -> np.ndarray:
     """matches × 3: the pattern's number, the first token that it touches, and the one after its
-    last."""
+    last. Each cell is searched on its own."""
     parts = [np.empty((0, 3), np.int64)]
-    for document, text in enumerate(texts if patterns else ()):
+    if not patterns:
+        return parts[0]
+    cells = (cell[:-1] for cell in texts.by_cell()) if texts.fields else texts
+    texts, tokens = by_cell(texts, tokens)
+    for document, text in enumerate(cells):
         found = [(n, *span) for n, p in enumerate(patterns) for span in _matches(p, text)]
         if found:
             numbers, *edges = np.transpose(found)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from glassgram.data.texts import Texts
-from glassgram.text.tokeniser import LONG_NUMBER, Tokens, long_numbers, tokenise
+from glassgram.text.tokeniser import LONG_NUMBER, Tokens, by_cell, long_numbers, tokenise
 
 
 class Phrase(NamedTuple):
@@ -24,6 +24,7 @@ def occurrences(
     texts: Texts, tokens: Tokens, phrases: list[Phrase]
 ) -> Iterator[tuple[int, np.ndarray]]:
     """For each phrase that may occur: its number, and occurrences × its tokens' positions."""
+    texts, tokens = by_cell(texts, tokens)
     first_keys = np.array([phrase.keys[0] for phrase in phrases], np.uint64)
     candidates = np.flatnonzero(np.isin(tokens.keys, first_keys))
     candidates = candidates[np.argsort(tokens.keys[candidates], kind="stable")]

@@ -13,7 +13,7 @@ from glassgram.runtime.jit import kernel
 from glassgram.text import boundaries as b
 from glassgram.text.characters import PUNCTUATION, UNSPACED
 from glassgram.text.negation import AFTER_HEDGE, AFTER_NEGATION, BEFORE_NEGATION, find_scopes
-from glassgram.text.tokeniser import Tokens, tokenise
+from glassgram.text.tokeniser import Tokens, by_cell, tokenise
 from glassgram.text.word_classes import NEGATION, is_content, word_classes
 
 LONGEST = 64  # Tokens.
@@ -44,7 +44,7 @@ class Parse(NamedTuple):
     def of(cls, texts: Texts) -> "Parse":
         tokens = tokenise(texts)
         bits, languages = word_classes(tokens)
-        boundaries = b.find_boundaries(texts, tokens, bits)
+        boundaries = b.find_boundaries(*by_cell(texts, tokens), bits)
         return cls(tokens, bits, languages, boundaries, find_scopes(bits, boundaries))
 
     def negated(self, firsts: np.ndarray, lasts: np.ndarray) -> np.ndarray:

@@ -1,11 +1,11 @@
 """Token spans with a value each, stored as columns."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 import numpy as np
 
-from glassgram.data.texts import Texts
+from glassgram.data.texts import Texts, as_list, copy_runs
 from glassgram.runtime.jit import kernel
 from glassgram.text.encoder import concatenate_offsets
 
@@ -71,24 +71,31 @@ def run_sums(values: np.ndarray, firsts: np.ndarray, ends: np.ndarray) -> np.nda
 
 
 class SpanTable(NamedTuple):
-    """Spans as users see them: `text` is the document's `[start:end]`, in code points."""
+    """Spans as users see them: `text` is the document's `[start:end]`, in code points. With
+    several text columns, it is that of the cell that `field` names."""
 
     document: np.ndarray
     start: np.ndarray
     end: np.ndarray
     text: Texts
     contribution: np.ndarray
+    field: np.ndarray | None = None
 
-    def rows(self) -> list[tuple[int, int, int, str, float]]:
-        document, start, end, _, value = self
-        columns = document.tolist(), start.tolist(), end.tolist(), self.text, value.tolist()
-        return list(zip(*columns, strict=True))
+    def records(self) -> Iterator[tuple[int, dict[str, Any]]]:
+        """Each span's document, and the rest of its row."""
+        columns = {name: as_list(column) for name, column in self._columns().items()}
+        for document, *row in zip(self.document.tolist(), *columns.values(), strict=True):
+            yield document, dict(zip(columns, row, strict=True))
 
     def frame(self) -> "pd.DataFrame":
         import pandas as pd
 
-        columns = self._asdict() | {"text": _strings(self.text)}
-        return pd.DataFrame(columns | {"contribution": self.contribution.copy()}, copy=False)
+        own = {"text": _strings(self.text), "contribution": self.contribution.copy()}
+        return pd.DataFrame({"document": self.document} | self._columns() | own, copy=False)
+
+    def _columns(self) -> dict[str, Any]:
+        names = "field", "start", "end", "text", "contribution"
+        return {name: column for name in names if (column := getattr(self, name)) is not None}
 
 
 def locate(spans: Spans, words: Words, texts: Texts) -> SpanTable:
@@ -101,8 +108,22 @@ def locate(spans: Spans, words: Words, texts: Texts) -> SpanTable:
         document, start, end, sources, bounds,
     )  # fmt: skip
     data = np.empty(bounds[-1], np.uint8)
-    _copy(texts.data, sources, bounds, data)
-    return SpanTable(document, start, end, Texts(data, bounds), spans.values)
+    copy_runs(texts.data, sources, np.diff(bounds), bounds[:-1], data)
+    field = None
+    if texts.fields:
+        cells = np.searchsorted(texts.cells, sources, "right") - 1
+        field = np.array(texts.fields, object)[cells % len(texts.fields)]
+        before = _characters_before_cells(texts)[cells]
+        start, end = start - before, end - before
+    return SpanTable(document, start, end, Texts(data, bounds), spans.values, field)
+
+
+def _characters_before_cells(texts: Texts) -> np.ndarray:
+    """Within their documents."""
+    first = texts.cells[0]
+    continuing = first + np.flatnonzero(texts.data[first : texts.cells[-1]].view(np.int8) < -64)
+    starts = texts.cells[:-1] - np.searchsorted(continuing, texts.cells[:-1])
+    return starts - starts[:: len(texts.fields)].repeat(len(texts.fields))
 
 
 def _strings(texts: Texts) -> Any:
@@ -141,11 +162,3 @@ def _locate(
             bounds[span + 1] = bounds[span] + end - start
             starts[span] = code_points[start] if bits >= 0x80 else start
             ends[span] = code_points[end] if bits >= 0x80 else end
-
-
-@kernel
-def _copy(data: np.ndarray, sources: np.ndarray, bounds: np.ndarray, out: np.ndarray) -> None:
-    for span in range(len(sources)):
-        source, target = np.uint64(sources[span]), np.uint64(bounds[span])
-        for at in range(np.uint64(bounds[span + 1] - bounds[span])):
-            out[target + at] = data[source + at]

@@ -84,6 +84,17 @@ def tokenise(texts: Texts, max_tokens: int | None = None) -> Tokens:
     return Tokens(keys[:count], starts[:count], ends[:count], kinds[:count], offsets, truncated)
 
 
+def by_cell(texts: Texts, tokens: Tokens) -> tuple[Texts, Tokens]:
+    """The same tokens, with each cell as a document."""
+    if not texts.fields:
+        return texts, tokens
+    bases = np.repeat(texts.offsets[:-1], np.diff(tokens.offsets))
+    offsets = np.searchsorted(bases + tokens.starts, texts.cells)
+    shifts = (np.repeat(texts.cells[:-1], np.diff(offsets)) - bases).astype(np.int32)
+    moved = tokens._replace(starts=tokens.starts - shifts, ends=tokens.ends - shifts)
+    return texts.by_cell(), moved._replace(offsets=offsets)
+
+
 def word_keys(words: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
     """The positions of those `words` that are exactly one token, and their keys."""
     tokens = tokenise(Texts.of(words))

@@ -17,12 +17,15 @@ def make_batch(
     corpus: Corpus, documents: np.ndarray, n_rows: int, dropout: float, rng: np.random.Generator
 ) -> Batch:
     """A `dropout` share of the tokens become unknown, keeping their positions."""
-    offsets = np.zeros(len(documents) + 1, np.int64)
-    np.cumsum(corpus.offsets[documents + 1] - corpus.offsets[documents], out=offsets[1:])
+    each, edges = corpus.cells_each, corpus.by_cell().offsets
+    cells = (documents[:, None] * each + np.arange(each)).ravel()
+    offsets = np.zeros(len(cells) + 1, np.int64)
+    np.cumsum(edges[cells + 1] - edges[cells], out=offsets[1:])
     kept = rng.random(offsets[-1], np.float32) >= dropout
     rows, words = np.empty(offsets[-1], np.int32), np.empty(n_rows + 1, np.int64)
     count = _renumber(*corpus[:2], documents, kept, np.zeros(n_rows, np.int32), rows, words)
-    return Batch(words[:count], Corpus(rows, offsets))
+    own = Corpus(rows, offsets[::each].copy(), cells=offsets if each > 1 else None)
+    return Batch(words[:count], own)
 
 
 @kernel

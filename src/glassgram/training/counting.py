@@ -108,7 +108,7 @@ class CountingProblem(NamedTuple):
 
     def sums(self, term: CountingTerm, texts: Texts) -> np.ndarray:
         parts = (self.encoder.encode(texts.part(block))[1] for block in texts.blocks())
-        return np.concatenate([term.sums(*term.uses(corpus)) for corpus in parts])
+        return np.concatenate([term.sums(*term.uses(c), c.cells_each) for c in parts])
 
 
 def prior_variances(
@@ -145,7 +145,8 @@ def _roles(words: Texts) -> np.ndarray:
 
 def _candidates(texts: Texts, encoder: Encoder, roles: np.ndarray) -> Tokens:
     """The keys of common words' combinations and of rare words' 4-grams, outside identifiers."""
-    tokens, (rows, offsets, *_) = encoder.encode(texts)
+    tokens, corpus = encoder.encode(texts)
+    rows, offsets, *_ = corpus.by_cell()
     public, negated = ~identifier_mask(texts, tokens), np.empty(len(rows), bool)
     mark_negated(rows, offsets, roles, negated)
     common = public & (rows > 0) & (rows < len(roles))
@@ -170,9 +171,11 @@ def _feature_values(
     texts: Texts, encoder: Encoder, term: CountingTerm, threads: int
 ) -> sparse.csr_array:
     def tabulate(block: slice) -> sparse.csr_array:
-        uses, shares = term.uses(encoder.encode(texts.part(block))[1])
-        shape = len(uses.offsets) - 1, len(term.weights)
-        values = sparse.csr_array((shares, uses.features, uses.offsets.astype("i4")), shape)
+        corpus = encoder.encode(texts.part(block))[1]
+        uses, shares = term.uses(corpus)
+        offsets = uses.offsets[:: corpus.cells_each].astype("i4")
+        shape = len(offsets) - 1, len(term.weights)
+        values = sparse.csr_array((shares, uses.features, offsets), shape)
         values.sum_duplicates()
         return values.copy()
 

@@ -2,14 +2,15 @@
 
 import os
 from dataclasses import replace
-from itertools import chain
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
+from glassgram.data.documents import as_documents
 from glassgram.data.examples import Examples
 from glassgram.data.splitting import hold_out
-from glassgram.data.texts import Texts, as_texts
+from glassgram.data.texts import Texts
 from glassgram.errors import GlassgramError
 from glassgram.model.tasks.base import Task
 from glassgram.text.copies import copy_groups
@@ -29,12 +30,16 @@ def add_pseudo_labels(job: Job, unlabelled: Any, teacher: Any) -> Job:
     the built-in teacher learns afresh for each run, without that run's held-out rows."""
     if unlabelled is None:
         raise GlassgramError("A teacher needs texts to label. Give them as unlabelled=.")
-    texts, own, task = as_texts(unlabelled, "unlabelled"), job.examples, job.task
+    texts, own, task = (
+        as_documents(unlabelled, job.texts.fields, "unlabelled"),
+        job.examples,
+        job.task,
+    )
     texts = texts.take(i for i, text in enumerate(texts) if text.strip())
     if not len(texts):
         return job
     both, teacher = (
-        Texts.of(chain(job.texts, texts)),
+        Texts.concatenate([job.texts, texts]),
         DEFAULT_VECTORS if teacher is None else teacher,
     )
 
@@ -70,7 +75,9 @@ def _encoder(teacher: Any) -> Any:
 
 def _teacher_probabilities(teacher: Any, texts: Texts, task: Task) -> np.ndarray:
     """documents × classes. A teacher without `classes_` must give them in sorted order."""
-    given = np.asarray(teacher.predict_proba(list(texts)), float)
+    documents = list(map(texts.as_given, range(len(texts))))
+    table = pd.DataFrame(documents) if texts.fields else documents
+    given = np.asarray(teacher.predict_proba(table), float)
     shape = len(texts), len(task.classes)
     if given.shape != shape or not ((given >= 0) & (given <= 1)).all():
         raise GlassgramError(

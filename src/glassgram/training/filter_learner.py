@@ -47,7 +47,7 @@ class FilterLearner:
         self._word_steps = RowAdagrad(self.vectors, n_tuned, recipe.word_rate, recipe.word_start)
 
     def forward(self, batch: Batch) -> Pooled:
-        rows, offsets, *_ = batch.corpus
+        rows, offsets, *_ = batch.corpus.by_cell()
         pooled = self.layout.empty(len(offsets) - 1)
 
         def tabulate(share: slice) -> None:
@@ -61,12 +61,12 @@ class FilterLearner:
 
         self.threads.share(tabulate, len(batch.words))
         self.threads.share(pool, len(offsets) - 1)
-        return pooled
+        return pooled.keep_strongest(batch.corpus)
 
     def backward(self, batch: Batch, pooled: Pooled, gradient: np.ndarray) -> FilterGradients:
         """From the gradient at θ. The result is valid until the next call."""
-        gradient = (gradient * (pooled.activations > 0)).astype(np.float32)
-        by_slot = table_gradient(self.layout, batch.corpus, pooled.windows, gradient)
+        gradient = (batch.corpus.for_cells(gradient) * (pooled.activations > 0)).astype(np.float32)
+        by_slot = table_gradient(self.layout, batch.corpus.by_cell(), pooled.windows, gradient)
         for_weights = partial(by_slot.times, self.vectors, batch.words, self._weight_gradient)
 
         def for_vectors() -> np.ndarray:

@@ -57,6 +57,7 @@ def initialise(job: Job) -> Initialisation:
         vectors=pretrained.source if pretrained else None,
         unlisted=unlisted_flags(words, pretrained) if pretrained else None,
         documents=len(texts),
+        columns={"text": list(texts.fields)} if texts.fields else {},
     )
     n_tuned = words.n_frequent if tuned else 0
     return Initialisation(

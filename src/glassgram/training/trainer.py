@@ -125,5 +125,5 @@ class Trainer:
 
     def _gradients(self, batch: Batch, examples: Examples) -> tuple[HeadGradients, FilterGradients]:
         pooled = self.filters.forward(batch)
-        head = self.head.gradients(pooled.activations, examples)
+        head = self.head.gradients(pooled.theta(batch.corpus), examples)
         return head, self.filters.backward(batch, pooled, head.activations)

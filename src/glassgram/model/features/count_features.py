@@ -21,7 +21,7 @@ _LOOK_AHEAD = 16
 
 
 class Uses(NamedTuple):
-    """Each use of a feature, in reading order. Document i has offsets[i] to offsets[i + 1]."""
+    """Each use of a feature, in reading order. Cell i has offsets[i] to offsets[i + 1]."""
 
     offsets: np.ndarray
     features: np.ndarray
@@ -43,11 +43,12 @@ class FeatureSet:
         return self.roles, self.combinations.keys, self.combinations.slots
 
     def uses(self, corpus: Corpus) -> Uses:
+        corpus = corpus.by_cell()
         room = 2 * len(corpus.rows) + PER_WORD * np.count_nonzero(corpus.lines) + 1
         out = Uses(
             np.zeros(len(corpus.offsets), "i8"), *(np.empty(room, k) for k in ("i4", "i4", "?"))
         )
-        _list_all(*corpus, *self.tables, *out)
+        _list_all(*corpus[:4], *self.tables, *out)
         return Uses(out.offsets, *(column[: out.offsets[-1]] for column in out[1:]))
 
 

@@ -1,7 +1,8 @@
 """The counting term: a linear model of a document's words, word pairs and rare words' 4-grams.
 
 For each output it gives Σ_f √(uses of f / length) · weights[f]. These sums are further activations,
-after the filters'. `count_features.py` says which features a document uses.
+after the filters'. `count_features.py` says which features a document uses. With several text
+columns each cell is counted on its own, so a word weighs more in a short one.
 """
 
 from collections.abc import Iterator
@@ -36,22 +37,24 @@ class CountingTerm:
     weights: np.ndarray  # features × outputs, float32.
 
     def uses(self, corpus: Corpus) -> tuple[Uses, np.ndarray]:
-        """And each one's share: 1 / √(its feature's uses × its document's length)."""
-        uses, lengths = self.features.uses(corpus), corpus.offsets[1:] - corpus.offsets[:-1]
+        """And each one's share: 1 / √(its feature's uses × its cell's length)."""
+        offsets = corpus.by_cell().offsets
+        uses, lengths = self.features.uses(corpus), offsets[1:] - offsets[:-1]
         longest = int(np.max(uses.offsets[1:] - uses.offsets[:-1], initial=0))
         tally, places = np.zeros((2 << longest.bit_length(), 2), "i4"), np.empty(longest, "u4")
         shares = np.empty(len(uses.features), np.float32)
         _share(lengths + self.padding, uses.offsets, uses.features, tally, places, shares)
         return uses, shares
 
-    def sums(self, uses: Uses, shares: np.ndarray) -> np.ndarray:
+    def sums(self, uses: Uses, shares: np.ndarray, cells_each: int = 1) -> np.ndarray:
         """documents × outputs, float32."""
-        out = np.zeros((len(uses.offsets) - 1, self.weights.shape[1]))
-        _add_up(uses.offsets, uses.features, shares, self.weights, out)
+        offsets = np.ascontiguousarray(uses.offsets[::cells_each])
+        out = np.zeros((len(offsets) - 1, self.weights.shape[1]))
+        _add_up(offsets, uses.features, shares, self.weights, out)
         return out.astype(np.float32)
 
     def place(self, uses: Uses, shares: np.ndarray, scale: np.ndarray, n_tokens: int) -> Placed:
-        """Split Σ scale × sums among the tokens. `scale` is documents × outputs."""
+        """Split Σ scale × sums among the tokens. `scale` is cells × outputs."""
         out, scale = Placed(*np.zeros((2, n_tokens))), np.ascontiguousarray(scale, np.float64)
         _place(*uses, shares, self.weights, scale, *out)
         return out

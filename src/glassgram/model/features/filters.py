@@ -32,10 +32,30 @@ _LOOK_AHEAD = 64
 
 
 class Pooled(NamedTuple):
-    """Both are documents × filters."""
+    """Both are cells × filters. A document from one text column is one cell."""
 
     activations: np.ndarray  # θ, float32. A filter is silent (inactive) where it is 0.
     windows: np.ndarray  # The winning window's first position; negative if it hangs over the start.
+
+    def keep_strongest(self, corpus: Corpus) -> "Pooled":
+        """Silence each filter in all but the cell of a document where it is strongest."""
+        if corpus.cells is not None:
+            grouped = corpus.group_cells(self.activations)
+            grouped *= grouped.argmax(axis=1)[:, None] == np.arange(corpus.cells_each)[:, None]
+        return self
+
+    def theta(self, corpus: Corpus) -> np.ndarray:
+        """documents × filters."""
+        if corpus.cells is None:
+            return self.activations
+        return np.asarray(corpus.group_cells(self.activations).max(axis=1))
+
+    def in_documents(self, corpus: Corpus, values: np.ndarray) -> np.ndarray:
+        """Of cells × filters, each document's value from the cell that the filter chose."""
+        if corpus.cells is None:
+            return values
+        chosen = corpus.group_cells(self.activations).argmax(axis=1)[:, None]
+        return np.take_along_axis(corpus.group_cells(values), chosen, axis=1)[:, 0]
 
 
 @dataclass(frozen=True)
@@ -128,8 +148,11 @@ class FilterBank:
     biases: np.ndarray
 
     def pool(self, corpus: Corpus) -> Pooled:
-        out = self.layout.empty(len(corpus.offsets) - 1)
-        return self.layout.pool(self.table(corpus.rows), self.biases, corpus, out)
+        cells = corpus.by_cell()
+        out = self.layout.empty(len(cells.offsets) - 1)
+        return self.layout.pool(self.table(cells.rows), self.biases, cells, out).keep_strongest(
+            corpus
+        )
 
     def table(self, rows: np.ndarray) -> np.ndarray:
         """The table, with at least these rows filled in.

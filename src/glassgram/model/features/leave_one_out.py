@@ -10,10 +10,43 @@ from typing import Any
 
 import numpy as np
 
+from glassgram.model.features.counts import CountingTerm
 from glassgram.model.features.filters import FilterBank, window_starts
 from glassgram.runtime.jit import inlined, kernel
 from glassgram.runtime.simd import add, aligned_zeros, load, splat, store, where_greater
 from glassgram.text.encoder import Corpus
+
+_ROWS_AT_ONCE = 512
+
+
+def activations_without(
+    bank: FilterBank, counts: CountingTerm | None, corpus: Corpus, in_place: bool
+) -> Iterator[tuple[int, int, np.ndarray]]:
+    """For runs of tokens: their document, the first one's position in it, and for each of them the
+    document's activations without it."""
+    cells, each, n_filters = corpus.by_cell(), corpus.cells_each, len(bank.biases)
+    parts = [leave_one_out(bank, cells, in_place)]
+    parts += [] if counts is None else [counts.leave_one_out(cells, in_place)]
+    others = _other_cells(bank, counts, corpus) if each > 1 else None
+    for cell, without in enumerate(zip(*parts, strict=True)):
+        low, high = cells.offsets[cell : cell + 2]
+        for first in range(0, high - low, _ROWS_AT_ONCE):
+            rows = np.hstack([a[first : min(first + _ROWS_AT_ONCE, high - low)] for a in without])
+            if others is not None:
+                rows[:, :n_filters] = np.maximum(rows[:, :n_filters], others[cell, :n_filters])
+                rows[:, n_filters:] += others[cell, n_filters:]
+            yield cell // each, low - corpus.offsets[cell // each] + first, rows
+
+
+def _other_cells(bank: FilterBank, counts: CountingTerm | None, corpus: Corpus) -> np.ndarray:
+    """For each cell, the activations of the rest of its document."""
+    cells, each = corpus.by_cell(), range(corpus.cells_each)
+    theta = corpus.group_cells(bank.pool(cells).activations)
+    parts = [np.stack([np.delete(theta, i, axis=1).max(axis=1) for i in each], axis=1)]
+    if counts is not None:
+        sums = corpus.group_cells(counts.sums(*counts.uses(cells)))
+        parts.append(sums.sum(axis=1, keepdims=True) - sums)
+    return np.concatenate(np.concatenate(parts, axis=2))
 
 
 def leave_one_out(bank: FilterBank, corpus: Corpus, in_place: bool) -> Iterator[np.ndarray]:

@@ -47,6 +47,15 @@ def scatter(
     return values, Spans(phrases.offsets, *filled)
 
 
+def join_cells(spans: Spans, corpus: Corpus) -> Spans:
+    """Spans of cells, as those of their documents."""
+    if corpus.cells is None:
+        return spans
+    before = corpus.cells[:-1] - corpus.for_cells(corpus.offsets[:-1])
+    firsts = spans.firsts + np.repeat(before, np.diff(spans.offsets)).astype(np.int32)
+    return spans._replace(offsets=spans.offsets[:: corpus.cells_each].copy(), firsts=firsts)
+
+
 def scatter_by_dimension(
     bank: FilterBank, corpus: Corpus, pooled: Pooled, rule: Rule, counted: Placed | None
 ) -> ByDimension:

@@ -8,9 +8,10 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 
+from glassgram.data.documents import as_documents
 from glassgram.data.examples import Examples, class_weights
 from glassgram.data.labels import encode_labels, read_soft_labels
-from glassgram.data.texts import Texts, as_column, as_texts
+from glassgram.data.texts import Texts, as_column
 from glassgram.errors import GlassgramError
 
 
@@ -47,11 +48,13 @@ class Task:
             labels = (self.classes if unnamed else classes)[likeliest]
         return self.codes(as_column(labels, "labels"), n_documents)
 
-    def encode_pair(self, pair: Any, name: str) -> tuple[Texts, np.ndarray]:
+    def encode_pair(
+        self, pair: Any, fields: tuple[str, ...], name: str
+    ) -> tuple[Texts, np.ndarray]:
         """A user's texts and labels, given as one argument."""
         if not isinstance(pair, tuple | list) or len(pair) != 2:
             raise GlassgramError(f"{name} must be a pair, as in {name}=(texts, labels).")
-        texts = as_texts(pair[0], f"{name}[0]", allow_empty=False)
+        texts = as_documents(pair[0], fields, f"{name}[0]", allow_empty=False)
         try:
             return texts, self.encode(pair[1], len(texts))
         except GlassgramError as error:

@@ -90,7 +90,7 @@ def _with_reasons(
 def _reasons(explanations: Attributions, side: str) -> np.ndarray:
     found: list[list[str]] = [[] for _ in range(len(explanations))]
     spans = explanations.locate(explanations.reason_columns(_REASONS, side))
-    for document, _, _, text, value in spans.rows():
+    for document, text, value in zip(spans.document, spans.text, spans.contribution, strict=True):
         found[document].append(f"{one_line(text)} ({format_signed(abs(value))})")
     return np.array([" · ".join(reasons) for reasons in found], object)
 

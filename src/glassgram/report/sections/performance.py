@@ -1,6 +1,5 @@
 """Performance: accuracy, calibration, routing, near-duplicates and the challenger."""
 
-from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -181,7 +180,7 @@ def _routing(context: ReportContext) -> Part:
 
 def _duplicates(context: ReportContext, training: Texts) -> Part:
     correct = context.correct
-    copies = copy_groups(Texts.of(chain(context.texts, training)), context.threads)
+    copies = copy_groups(Texts.concatenate([context.texts, training]), context.threads)
     repeated = np.isin(copies[: len(correct)], copies[len(correct) :])
     groups = {"all": correct, "near-duplicates": correct[repeated], "the rest": correct[~repeated]}
     table = pd.DataFrame(

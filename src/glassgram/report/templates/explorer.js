@@ -37,7 +37,8 @@ function card(record) {
   const reasons = element(
     "div", "facts reasons",
     term(`Score for ${record.subject}`, `${record.score} =`),
-    ...record.reasons.map((reason) => term(element("q", "", ...reason[0].map(piece)), reason[1])),
+    ...record.reasons.map(([pieces, value, field]) =>
+      term(element("span", "", field, element("q", "", ...pieces.map(piece))), value)),
     ...record.remainder.map(([name, value]) => term(name, value)),
   );
   const notes = record.notes.map((note) => element("p", "note", note));
