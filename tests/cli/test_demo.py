@@ -17,3 +17,4 @@ def test_the_demo_trains_explains_and_saves(run):
     accuracy = re.search(r"unseen reviews: ([\d.]+%)", outcome.out)[1]
     assert f"<b>{accuracy}</b>" in Path("here/report.html").read_text("utf-8")
     assert outcome.out.endswith("Saved here/report.html\n")
+    assert re.search(r"\[high\] Ratings such as “\d+/10”", outcome.out)

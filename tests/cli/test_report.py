@@ -94,6 +94,23 @@ def test_row_numbers_point_into_the_file(run, table, model_file, command, monkey
     assert page.count("0 is the first row") >= 2
 
 
+def test_a_label_that_the_model_has_not_seen_is_a_finding(run, table, model_file):
+    table.loc[10:29, "label"] = "fraud"
+    table.to_csv("test.csv", index=False)
+    assert run("report", model_file, "test.csv", "--out", "r.html", "--json", "r.json").code == 0
+    figures = json.loads(Path("r.json").read_text())
+    finding, accuracy = figures["findings"][0], load(model_file).score(table.text, table.label)
+    assert re.match(rf"20 of 400 .*“fraud”.*accuracy on all is {accuracy:.1%}", finding["sentence"])
+    assert [example["row"] for example in finding["examples"]] == [10, 11, 12]
+    assert (figures["documents"], figures["left_out"]) == (380, 0)
+    assert figures["about"]["Data"].startswith("test.csv")
+    table.assign(label=table.id).to_csv("test.csv", index=False)
+    assert (
+        "not one of the model's classes"
+        in run("report", model_file, "test.csv", "--out", "r.html").err
+    )
+
+
 def test_train_ignores_words_and_patterns(run, table):
     table.to_csv("all.csv", index=False)
     run(

@@ -1,7 +1,7 @@
 import random
 
 import pytest
-from corpora import AWKWARD, SMALL, reviews, tagged
+from corpora import AWKWARD, FILLER, SMALL, reviews, tagged
 
 from glassgram import TextClassifier
 from glassgram.data.texts import Texts
@@ -21,7 +21,9 @@ def marked(mark, classes, seed):
     rng, (texts, labels) = random.Random(seed), reviews(600, 4, seed)
     for i, label in enumerate(labels):
         if rng.random() < 0.3 and label in classes:
-            texts[i] = f"the soup {mark}"
+            texts[i] = (
+                f"{' '.join(rng.choices(FILLER, k=4))} {mark(rng) if callable(mark) else mark}"
+            )
     return texts, labels
 
 
@@ -33,8 +35,9 @@ def audit(mark, classes):
 def test_a_mask_in_one_class_is_named_with_a_remedy_that_works():
     classifier, found = audit(MASK, ["billing"])
     (finding,) = found.findings
-    assert f'clf.without(["{MASK}"])' in finding.sentence
-    assert f"glassgram without MODEL --out FIXED '{MASK}'" in finding.sentence
+    assert finding.fix[0] == MASK
+    assert finding.commands[0].startswith(f'clf.without(["{MASK}"')
+    assert finding.commands[1].startswith(f"glassgram without MODEL --out FIXED '{MASK}'")
     texts, labels = marked(MASK, ["billing"], 1)
     others = [text for text in texts if MASK not in text]
     flips = classifier.predict(others) != classifier.predict([f"{t} {MASK}" for t in others])
@@ -42,7 +45,40 @@ def test_a_mask_in_one_class_is_named_with_a_remedy_that_works():
     assert (row["label"], row["label_share"], row["usual_share"]) == ("billing", 1, 0.25)
     assert row["documents"] == len(texts) - len(others)
     assert row["flips_appended"] == pytest.approx(flips.mean())
-    assert not shortcuts.section(context(classifier.without([MASK]), texts, labels)).findings
+    assert (row["appended_to"], row["deleted_from"]) == (len(others), row["documents"])
+    fixed = classifier.without(finding.fix)
+    after = shortcuts.section(context(fixed, texts, labels))
+    assert (after.findings, "None was found, by these checks" in after.summary) == ((), True)
+    assert len(finding.examples) >= 3
+    for example in finding.examples:
+        text, appended = texts[example.row], "appended" in example.change
+        assert (MASK, "added" if appended else "removed") in example.pieces
+        changed = classifier.predict([f"{text} {MASK}"]) if appended else fixed.predict([text])
+        assert example.before.startswith(classifier.predict([text])[0])
+        assert example.after.startswith(changed[0])
+
+
+@pytest.mark.parametrize(
+    ("spell", "other"),
+    [
+        (lambda rng: f"{rng.randint(1, 3)}/10", "2 out of 5"),
+        (lambda rng: f"{rng.randint(1, 28)}/0{rng.randint(1, 9)}/2019", "2020-02-03"),
+        (lambda rng: f"TKT-{rng.randint(10**5, 10**6)}", "TKT-7654321"),
+        (lambda rng: f"<row {rng.randint(1, 99)}>", "<br />"),
+        (lambda rng: f"[id={rng.randint(1, 999)}]", "[id=4444]"),
+        (
+            lambda rng: ". Yours ever so truly, desk " + str(rng.randint(1, 99)),
+            "yours ever so truly, desk 123",
+        ),
+    ],
+)
+def test_one_fix_takes_a_whole_family(spell, other):
+    classifier, found = audit(spell, ["billing"])
+    (finding,) = found.findings
+    fixed, texts = classifier.without(finding.fix), reviews(50, 4, seed=2)[0]
+    for spelling in spell(random.Random(5)).lstrip(". "), other:
+        longer = [f"{text} {spelling}" for text in texts]
+        assert fixed.decision_function(longer).tolist() == fixed.decision_function(texts).tolist()
 
 
 def test_a_mask_spread_evenly_is_no_finding():
@@ -57,7 +93,8 @@ def test_honest_cues_are_listed_but_are_no_finding(multiclass):
 
 def test_a_long_number_is_never_quoted():
     (finding,) = audit("<4417123>", ["billing"])[1].findings
-    assert "“<00000>”" in finding.sentence
+    assert "00000" in finding.sentence
+    assert "4417123" not in finding.sentence + "".join(finding.fix)
 
 
 @pytest.mark.parametrize("part", [shortcuts, robustness, drift])

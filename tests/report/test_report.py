@@ -44,7 +44,7 @@ def test_the_page_the_json_and_the_frames_give_the_same_accuracy(report, multicl
 
 def test_findings_come_worst_first(report):
     given = [("note", 0.9, "d"), ("high", 0.1, "b"), ("medium", 0.5, "c"), ("high", 0.2, "a")]
-    section = Section("s", "S", findings=tuple(Finding(*finding) for finding in given))
+    section = Section("s", "S", findings=tuple(Finding(*finding, "t") for finding in given))
     findings = replace(report, sections=(section,)).findings
     assert findings["sentence"].tolist() == ["a", "b", "c", "d"]
 
@@ -86,8 +86,9 @@ def test_the_explorer_holds_mistakes_first_and_cuts_long_documents(multiclass):
     confidences = [record["confidence"] for record in mistakes]
     assert confidences == sorted(confidences, reverse=True)
     (longest,) = (record for record in held(report) if record["document"] == len(texts) - 1)
-    assert "".join(piece[0] for piece in longest["pieces"]) == texts[-1][:3000]
-    assert "first 3,000 of" in longest["notes"][-1]
+    assert "".join(piece[0] for piece in longest["pieces"]).startswith(texts[-1][:100_000])
+    assert {p[1] for p in longest["pieces"] if p[1:]} >= set(range(1, len(longest["reasons"]) + 1))
+    assert "first 100,000" in longest["notes"][-1]
 
 
 def test_the_page_stays_small_when_documents_are_many_and_long(multiclass):
@@ -130,3 +131,31 @@ def test_tables_format_figures_and_join_intervals():
     frame = pd.DataFrame({"n": [1200, 3], "low": [0.5, np.nan], "high": [0.75, np.nan]})
     columns = lay_out(ReportTable("e", "E", frame)).columns
     assert [column.cells for column in columns] == [["1,200", "3"], ["50.0–75.0%", ""]]
+
+
+def test_a_class_that_is_never_found_comes_first_and_every_finding_has_evidence(multiclass):
+    texts, labels = noisy()
+    labels = ["billing" if label == "delivery" else label for label in labels]
+    labels[:40:4] = ["delivery"] * 10
+    report = multiclass.report(
+        texts, labels, training=reviews(600, 4), newer=[f"qqq {t}" for t in texts[::4]]
+    )
+    first = report.findings.query("section == 'performance'").iloc[0]
+    assert first.severity == "high"
+    assert "finds no document of “delivery” (0 of 10 found)" in first.sentence
+    assert len(report.findings) >= 4
+    for finding in report.findings.itertuples():
+        assert f'id="table-{finding.table}"' in report.to_html()
+        assert len(finding.examples) >= 3
+        assert all(any(kind for _, kind in example["pieces"]) for example in finding.examples)
+
+
+def test_an_unseen_label_among_several_is_a_finding(multilabel):
+    texts, labels = tagged(60, seed=2)
+    texts = [f"{text} {i}" for i, text in enumerate(texts)]
+    labels[7] = ["billing", "fraud"]
+    report = multilabel.report(texts, labels)
+    assert report.tables["unseen_labels"].to_numpy().tolist() == [["fraud", 1]]
+    assert "fraud" not in multilabel.report(texts, labels, include_text=False).to_html()
+    with pytest.raises(GlassgramError, match="'fraud'"):
+        multilabel.report(texts, [["fraud"]] * 60)

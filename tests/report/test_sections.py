@@ -138,13 +138,6 @@ def test_reasons_are_cues_and_rare_ones_are_quotations(binary):
     assert "phrase" in rare.quotations
 
 
-def test_the_flags_of_unlisted_words_are_not_printed(binary):
-    given = context(binary, *reviews(20))
-    model = given.model.with_metadata(unlisted="FLAGS")
-    tables = frames(identity.section(replace(given, model=model))).values()
-    assert not any("FLAGS" in table.to_csv() for table in tables)
-
-
 def test_planted_wrong_labels_are_found(binary):
     texts, labels = reviews(400, seed=1)
     planted = range(100, 130)

@@ -50,7 +50,8 @@ def demo(
     show(f"Saved {model}. Try a review of your own:")
     show(f'  glassgram explain {model} --say "Not great, but never boring."')
     say("Writing the validation report.")
-    publish(classifier.report(test, test_labels), context, out / "report.html")
+    report = classifier.report(test, test_labels, training=(training, training_labels))
+    publish(report.named(Model=model.name, Data="IMDB reviews"), context, out / "report.html")
 
 
 def _show_regions(

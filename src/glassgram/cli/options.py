@@ -133,10 +133,11 @@ class LabelledSource(TextSource):
         model: "Model | None",
         label_separator: str | None = None,
         others: Sequence[str] = (),
+        any_labels: bool = False,
     ) -> "LabelledRows":
         """The rows with a text and a label, which must be one of `model`'s classes if there is a
-        model. `others` are further columns to keep."""
-        return self._read(self.open(data, model), model, label_separator, others)
+        model and not `any_labels`. `others` are further columns to keep."""
+        return self._read(self.open(data, model), model, label_separator, others, any_labels)
 
     def read_encoded(
         self, data: Path, model: "Model", if_unlabelled: str | None = None
@@ -153,7 +154,7 @@ class LabelledSource(TextSource):
 
     def _read(
         self, opened: "TextTable", model: "Model | None",
-        label_separator: str | None = None, others: Sequence[str] = (),
+        label_separator: str | None = None, others: Sequence[str] = (), any_labels: bool = False,
     ) -> "LabelledRows":  # fmt: skip
         from glassgram.files.columns import select
         from glassgram.files.label_cells import LabelFormat, spelling
@@ -169,4 +170,4 @@ class LabelledSource(TextSource):
             [*form.missing, *model.metadata.missing_labels],
             set(map(spelling, model.task.classes.tolist())),
         )
-        return match_classes(read_labelled(opened, labels, form, further), model.task)
+        return match_classes(read_labelled(opened, labels, form, further), model.task, any_labels)

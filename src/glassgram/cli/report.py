@@ -54,13 +54,14 @@ def report(
         check_report_file("--json", json, ".json", model_file, data, train, newer)
     check_share("--target-accuracy", target_accuracy)
     model = load_model(model_file)
-    rows = source.read(data, model, others=slices or ())
+    rows = source.read(data, model, others=slices or (), any_labels=True)
     training = source.read(train, model)[:2] if train else None
     later = source.open(newer, model).read_all() if newer else None
     made = build_report(
         model, rows.texts, rows.labels, training, later, rows.others, target_accuracy,
         not no_text, source.threads, rows.positions,
     )  # fmt: skip
+    made = made.named(Model=model_file.name, Data=data.name)
     publish(made, context, *filter(None, (out, json)))
 
 
@@ -81,6 +82,7 @@ def publish(made: "Report", context: Context, *paths: Path) -> None:
     show(f"{format_count(len(findings), 'finding')} on {format_count(made.documents, 'document')}.")
     for finding in findings[:_PRINTED_FINDINGS].itertuples():
         show(f"  [{finding.severity}] {finding.sentence}")
+        show(*(f"      {command}" for command in finding.commands[1:]))
     if len(findings) > _PRINTED_FINDINGS:
         show(f"  The report has {len(findings) - _PRINTED_FINDINGS} more.")
     show(f"Saved {' and '.join(map(str, paths))}")

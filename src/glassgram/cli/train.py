@@ -132,7 +132,7 @@ def train(
         made = build_report(
             model, *unseen[:2], rows[:2], threads=source.threads, rows=unseen.positions
         )
-        publish(made, context, report)
+        publish(made.named(Model=out.name, Data=f"part of {data.name}"), context, report)
 
 
 def _set_aside(

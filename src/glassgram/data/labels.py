@@ -198,7 +198,7 @@ def _check_classes(classes: np.ndarray, n_labels: int) -> None:
         check_discrete(classes)
     spellings: dict[str, str] = {}
     for label in classes.tolist() if classes.dtype.kind in "OU" else ():
-        if (first := spellings.setdefault(tidy(label).casefold(), label)) != label:
+        if (first := spellings.setdefault(_folded(label), label)) != label:
             raise GlassgramError(
                 f"The labels {first!r} and {label!r} differ only in letter case, spaces or the "
                 "form of a character. Spell them alike, or rename one."
@@ -219,6 +219,12 @@ def tidy(name: str) -> str:
     """A header or label, without the differences that nobody sees."""
     name = name.replace("’", "'").replace("‘", "'").replace("\u200b", "").replace("\ufeff", "")
     return " ".join(unicodedata.normalize("NFC", name).split())
+
+
+def _folded(label: str) -> str:
+    """Full-width letters are taken for the usual ones."""
+    narrow = (chr(ord(c) - 0xFEE0) if "！" <= c <= "～" else c for c in tidy(label))
+    return "".join(narrow).casefold()
 
 
 def check_discrete(values: np.ndarray) -> None:

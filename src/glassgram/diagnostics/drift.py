@@ -20,6 +20,7 @@ MOST_WORDS = 15
 
 class Period(NamedTuple):
     texts: Texts
+    positions: np.ndarray  # Of this sample, among the texts that were given.
     measures: np.ndarray  # documents × (each class predicted, confidence, unknown share).
     rows: np.ndarray  # Of every token.
     documents: np.ndarray  # Of every token.
@@ -28,7 +29,8 @@ class Period(NamedTuple):
 
 def measure_period(evaluation: Evaluation, texts: Texts) -> Period:
     model, task = evaluation.model, evaluation.task
-    texts = texts.take(sample_documents(texts, _SAMPLE_DOCUMENTS, evaluation.seed))
+    positions = sample_documents(texts, _SAMPLE_DOCUMENTS, evaluation.seed)
+    texts = texts.take(positions)
     tokens, (rows, offsets, *_) = model.encoder.encode(texts)
     scores, lengths = model.scores(texts, evaluation.threads), np.diff(offsets)
     documents, unknown = (
@@ -44,7 +46,7 @@ def measure_period(evaluation: Evaluation, texts: Texts) -> Period:
     words = uses.groupby("key").agg(documents=("document", "nunique"), at=("at", "first"))
     at = words.pop("at").to_numpy()
     words.insert(0, "word", list(map(spelling, tokens.quote(texts, at, at))))
-    return Period(texts, measures, rows, documents, words)
+    return Period(texts, positions, measures, rows, documents, words)
 
 
 def compare_periods(names: list[str], before: np.ndarray, newer: np.ndarray) -> pd.DataFrame:

@@ -14,7 +14,7 @@ from glassgram.model.tasks.base import Task
 from glassgram.text.copies import copy_groups, sources
 from glassgram.text.identifiers import identifier_mask
 from glassgram.text.phrases import occurrences, parse_phrases
-from glassgram.text.tokeniser import tokenise
+from glassgram.text.tokeniser import Tokens, tokenise
 
 # A finding may quote only what stands in this many documents that are not copies of each other.
 QUOTABLE_DOCUMENTS = 5
@@ -60,13 +60,20 @@ class Evaluation:
         """The sample's attributions, for the top-scoring class. Its document i is `sample[i]`."""
         return explain(self.model, self.texts.take(self.sample), threads=self.threads)
 
+    @functools.cached_property
+    def _read(self) -> dict[Texts, tuple[Tokens, np.ndarray, np.ndarray]]:
+        return {}
+
     def sources(self, texts: Texts) -> np.ndarray:
         return sources(texts, copy_groups(texts, self.threads))
 
     def quotable(self, phrases: Iterable[str], texts: Texts) -> np.ndarray:
         """Whether each phrase is common enough in `texts` to point to no one writer."""
-        parsed, tokens, writers = parse_phrases(list(phrases)), tokenise(texts), self.sources(texts)
-        private = identifier_mask(texts, tokens) & (not self.include_text)
+        if texts not in self._read:
+            tokens = tokenise(texts)
+            private = identifier_mask(texts, tokens) & (not self.include_text)
+            self._read[texts] = tokens, private, self.sources(texts)
+        parsed, (tokens, private, writers) = parse_phrases(list(phrases)), self._read[texts]
         counts, filled = np.zeros(len(parsed)), [i for i, p in enumerate(parsed) if len(p.keys)]
         for number, uses in occurrences(texts, tokens, [parsed[i] for i in filled]):
             firsts = uses[~private[uses].any(axis=1), 0]

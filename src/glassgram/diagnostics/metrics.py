@@ -49,7 +49,8 @@ def top_confusions(
     label, prediction = np.divmod(cells, len(classes))
     documents = counts[label, prediction].astype(int)
     columns = {"label": classes[label], "prediction": classes[prediction], "documents": documents}
-    return pd.DataFrame(columns | {"share": documents / truth.sum(axis=0)[label]})
+    labelled = truth.sum(axis=0)[label]
+    return pd.DataFrame(columns | {"with_label": labelled, "share": documents / labelled})
 
 
 def _macro_f1(truth: np.ndarray, predicted: np.ndarray) -> tuple[float, float, float]:

@@ -4,12 +4,10 @@ import random
 import re
 import unicodedata
 from collections.abc import Callable
-from typing import Any
 
 import numpy as np
 
 from glassgram.data.texts import Texts
-from glassgram.diagnostics.evaluation import Evaluation
 
 PROBE_DOCUMENTS = 1_000  # Enough to measure a share, and cheap to score many times over.
 _OPENING = 100  # Characters.
@@ -75,16 +73,3 @@ def is_mostly_latin(texts: list[str]) -> bool:
         return 2 * sum(name.startswith("LATIN") for name in names) >= len(names)
 
     return 2 * sum(map(latin, texts)) >= len(texts)
-
-
-def count_flips(
-    evaluation: Evaluation, chosen: np.ndarray, edit: Callable[[str], str]
-) -> dict[str, Any]:
-    """Of the chosen documents: how many the edit alters, and the number and share that flip."""
-    rows = {i: evaluation.texts.row(i) for i in chosen.tolist()}
-    edited = {i: [edit(cell) if cell.strip() else cell for cell in row] for i, row in rows.items()}
-    altered = {i: row for i, row in edited.items() if row != rows[i]}
-    texts = Texts.of_rows(altered.values(), evaluation.texts.fields)
-    after = evaluation.model.decide(texts, evaluation.threads)
-    flips = ~evaluation.task.agree(evaluation.decisions[list(altered)], after)
-    return {"documents": len(altered), "flipped": int(flips.sum()), "flips": mean_or_nan(flips)}

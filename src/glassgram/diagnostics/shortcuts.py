@@ -1,140 +1,209 @@
-"""Shortcut detection: phrases that decide predictions alone, and do not look like language.
+"""Shortcut detection: text that decides predictions alone, and does not look like language.
 
-An honest cue flips predictions as readily as an artefact does. So a finding needs three things: a
-lopsided label mix, flips towards that label, and a sign that the phrase is not ordinary language.
+An honest cue flips predictions as readily as an artefact does. So a shortcut needs both: a sign
+that it is not ordinary language, and flips towards one label when it is appended to documents.
 """
 
+import functools
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
 from itertools import compress
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from glassgram.data.sampling import sample_documents
 from glassgram.data.texts import Texts
-from glassgram.diagnostics.artefacts import Artefact, ArtefactDetector, fits_sentences
-from glassgram.diagnostics.association import LabelledTokens, associated_pieces, label_association
+from glassgram.diagnostics.association import LabelledTokens, label_association
 from glassgram.diagnostics.evaluation import QUOTABLE_DOCUMENTS, Evaluation
-from glassgram.diagnostics.perturbations import PROBE_DOCUMENTS, append_phrase, mean_or_nan
+from glassgram.diagnostics.families import Family, find_families, mask_digits
+from glassgram.diagnostics.perturbations import mean_or_nan
+from glassgram.diagnostics.probes import Probe, Trial, strengths
+from glassgram.diagnostics.remedies import Remedy, find_remedy
 from glassgram.diagnostics.top_reasons import top_reasons
+from glassgram.text.identifiers import has_identifier
 from glassgram.text.phrases import occurrences, parse_phrases
+from glassgram.text.printable import one_line
+from glassgram.text.tokeniser import mask_long_numbers
 
-_MOST_REASONS = 20
-_MOST_SUSPECTS = 30
-# Markup is seldom language, so a clear leaning is enough. The other signs also fit names, slang
-# and honest numbers, so they need a nearly pure label mix as well.
-_MARKUP_CHANCE, _MARKUP_PURITY = 1e-3, 0.6
-_OTHER_CHANCE, _OTHER_PURITY = 1e-6, 0.98
-_AT_EDGE, _TEMPLATE_DOCUMENTS = 0.9, 20
-_MOST_USES = 300
-_LEAST_PULL = 0.01
+LEAST_FLIPS = 0.03
+_LEAST_PULL, _STRONG_PULL = 0.01, 0.05  # With labels that lean the same way, and without.
+_CHANCE = 1e-3
+_MOST_REASONS, _MOST_FAMILIES, _MOST_SHORTCUTS = 20, 60, 8
+_STRONGEST, _COMMONEST = 4, 2  # The spellings of a family that are tried.
+_SCREENING_DOCUMENTS = 250
 _TRAINING_DOCUMENTS = 10_000
-SHARES = "label_share", "usual_share", "flips_appended", "pulled", "flips_deleted", "right_without"
+UNQUOTED = "(one of them)"
 
 
-class ShortcutAudit(NamedTuple):
-    """Both tables have phrase, label, documents and `SHARES`, the strongest pull first."""
+class Member(NamedTuple):
+    spelling: str
+    shown: str  # What a finding may quote of it.
+    documents: np.ndarray  # Among the `LabelledTokens`: those that have what is shown.
 
-    reasons: pd.DataFrame  # The most frequent reasons.
-    suspects: pd.DataFrame  # With each one's `Artefact` under sign.
-    documents: int  # On which the label mixes were counted.
-
-
-def audit_shortcuts(evaluation: Evaluation) -> ShortcutAudit:
-    data = _label_tokens(evaluation)
-    signs = _find_artefacts(evaluation, data)
-    suspects = _probe(evaluation, data, list(signs))
-    suspects.insert(1, "sign", [signs[phrase] for phrase in suspects["phrase"]])
-    suspects = suspects[suspects["pulled"] >= _LEAST_PULL].reset_index(drop=True)
-    return ShortcutAudit(
-        _probe(evaluation, data, _frequent_reasons(evaluation)), suspects, len(data.texts)
-    )
+    @property
+    def exact(self) -> bool:
+        """False if it stands for several spellings, none of which may be quoted."""
+        return self.shown.lower() == _as_shown(self.spelling).lower()
 
 
-def _label_tokens(evaluation: Evaluation) -> LabelledTokens:
-    """The sample, followed by a sample of the training data."""
-    parts = [(evaluation.texts, evaluation.labels, evaluation.sample)]
-    if evaluation.training:
-        texts, labels = evaluation.training
-        parts.append((texts, labels, sample_documents(texts, _TRAINING_DOCUMENTS, evaluation.seed)))
-    texts = Texts.concatenate(part.take(chosen.tolist()) for part, _, chosen in parts)
-    labels = np.concatenate([labels[chosen] for _, labels, chosen in parts])
-    return LabelledTokens(
-        texts, evaluation.model.encoder.encode(texts)[0], evaluation.task.indicators(labels)
-    )
+class Shortcut(NamedTuple):
+    family: Family
+    members: list[Member]  # The first flips most.
+    flips: list[float]  # When each is appended.
+    figures: dict[str, Any]  # Of the first, as a row of `Audit.reasons` has them.
+    appended: Trial
+    deleted: Trial
+    remedy: Remedy
 
 
-def _frequent_reasons(evaluation: Evaluation) -> list[str]:
-    """Every class's strongest reason comes before any class's second."""
-    table = top_reasons(evaluation.explained, _MOST_REASONS)
-    table = table[table["documents"] >= QUOTABLE_DOCUMENTS]
-    table = table.assign(rank=table.groupby("label").cumcount())
-    table = table.sort_values(["rank", "documents"], ascending=[True, False])
-    return list(table["phrase"].drop_duplicates().head(_MOST_REASONS))
+@dataclass(frozen=True, eq=False)
+class Audit:
+    evaluation: Evaluation
 
+    @functools.cached_property
+    def data(self) -> LabelledTokens:
+        """The sample, followed by a sample of the training data."""
+        own = self.evaluation
+        parts = [(own.texts, own.labels, own.sample)]
+        if own.training:
+            texts, labels = own.training
+            parts.append((texts, labels, sample_documents(texts, _TRAINING_DOCUMENTS, own.seed)))
+        texts = Texts.concatenate(part.take(chosen.tolist()) for part, _, chosen in parts)
+        labels = own.task.indicators(np.concatenate([codes[chosen] for _, codes, chosen in parts]))
+        return LabelledTokens(texts, own.model.encoder.encode(texts)[0], labels, own.sources(texts))
 
-def _find_artefacts(evaluation: Evaluation, data: LabelledTokens) -> dict[str, Artefact]:
-    """Lopsided pieces of text that look unlike language, most lopsided first, and how so."""
-    detector = ArtefactDetector(evaluation.model)
-    signs: dict[str, Artefact] = {}
-    pieces = associated_pieces(data, _MARKUP_CHANCE).sort_values("chance", kind="stable")
-    for piece in pieces[pieces["purity"] >= _MARKUP_PURITY].to_dict("records"):
-        pure = piece["purity"] >= _OTHER_PURITY and piece["chance"] < _OTHER_CHANCE
-        sign = detector.detect(piece["phrase"])
-        if sign == Artefact.MARKUP:
-            signs[piece["phrase"]] = sign
-        elif pure and piece["at_edge"] >= _AT_EDGE and piece["documents"] >= _TEMPLATE_DOCUMENTS:
-            signs[piece["phrase"]] = Artefact.FIXED
-        elif pure and sign:
-            signs[piece["phrase"]] = sign
-    doubtful = [p for p, sign in signs.items() if sign not in (Artefact.MARKUP, Artefact.FIXED)]
-    for number, uses in occurrences(data.texts, data.tokens, parse_phrases(doubtful)):
-        if fits_sentences(data.tokens, uses[:_MOST_USES], evaluation.seed):
-            del signs[doubtful[number]]
-    return dict(list(signs.items())[:_MOST_SUSPECTS])
+    def shortcuts(self) -> list[Shortcut]:
+        """Most flips first. Each still flips predictions once those before it are fixed."""
+        found, fixes = list[Shortcut](), list[str]()
+        for family, members in self._screen():
+            probe = self._lacking(members[0].documents if family.name else family.documents)
+            trials = [probe.append(member.spelling) for member in members]
+            order = np.argsort([-trial.flips for trial in trials], kind="stable")
+            members, appended = [members[i] for i in order], trials[order[0]]
+            code = int(probe.pulls(appended).argmax())
+            if not self._decides(probe, appended, members[0]) or (
+                fixes and probe.without(fixes).append(members[0].spelling).flips < LEAST_FLIPS
+            ):
+                continue
+            remedy = find_remedy(probe, self.data, family, [m.spelling for m in members])
+            deleted = self._having(family.documents).ignore(remedy.entries)
+            flips = [trials[i].flips for i in order]
+            figures = self._figures(members[0], code, probe, appended, deleted)
+            found.append(Shortcut(family, members, flips, figures, appended, deleted, remedy))
+            fixes += remedy.entries
+            if len(found) == _MOST_SHORTCUTS:
+                break
+        return sorted(found, key=lambda shortcut: -shortcut.appended.flips)
 
+    def reasons(self) -> pd.DataFrame:
+        """The most frequent reasons, appended and deleted; the strongest pull first."""
+        table = top_reasons(self.evaluation.explained, _MOST_REASONS)
+        table = table[table["documents"] >= QUOTABLE_DOCUMENTS]
+        table = table.assign(rank=table.groupby("label").cumcount())
+        # Every class's strongest reason comes before any class's second.
+        table = table.sort_values(["rank", "documents"], ascending=[True, False])
+        phrases, rows = list(table["phrase"].drop_duplicates().head(_MOST_REASONS)), []
+        texts, tokens = self.data[:2]
+        phrases = list(compress(phrases, self.evaluation.quotable(phrases, texts)))
+        for number, positions in occurrences(texts, tokens, parse_phrases(phrases)):
+            phrase, having = phrases[number], np.unique(tokens.documents(positions[:, 0]))
+            if len(having) < QUOTABLE_DOCUMENTS:  # The model ignores or cuts off its other uses.
+                continue
+            probe, code = self._lacking(having), int(self._lean(having)["code"])
+            deleted = self._having(having).ignore([f" {phrase}"])  # A space keeps "re:" a phrase.
+            member = Member(phrase, phrase, having)
+            rows.append(self._figures(member, code, probe, probe.append(phrase), deleted))
+        return pd.DataFrame(sorted(rows, key=lambda row: -np.nan_to_num(row["pulled"])))
 
-def _probe(evaluation: Evaluation, data: LabelledTokens, phrases: list[str]) -> pd.DataFrame:
-    """Each phrase's label mix and flips, the strongest pull first."""
-    phrases = list(compress(phrases, evaluation.quotable(phrases, data.texts)))
-    probe = sample_documents(evaluation.texts, PROBE_DOCUMENTS, evaluation.seed, evaluation.sample)
-    rows = []
-    for number, positions in occurrences(data.texts, data.tokens, parse_phrases(phrases)):
-        having = np.unique(data.tokens.documents(positions[:, 0]))
-        if len(having) < QUOTABLE_DOCUMENTS:  # The model ignores or cuts off its other uses.
-            continue
-        counts = data.labels[having].sum(axis=0, keepdims=True)
-        code, purity, usual, _ = label_association(
-            counts, np.array([len(having)]), data.labels
-        ).iloc[0]
-        tested = evaluation.sample[having[having < len(evaluation.sample)]]
-        phrase, label = phrases[number], evaluation.task.classes.tolist()[int(code)]
-        added = _append(evaluation, phrase, int(code), np.setdiff1d(probe, tested))
-        removed = _delete(
-            evaluation,
-            phrase,
-            sample_documents(evaluation.texts, PROBE_DOCUMENTS, evaluation.seed, tested),
+    def _screen(self) -> Iterator[tuple[Family, list[Member]]]:
+        """The families that flip some of a few documents, most first."""
+        families = [(f, self._members(f)) for f in find_families(self.data)]
+        families = [pair for pair in families if pair[1]]
+        families.sort(key=lambda pair: -self._strengths(pair[1]).max())
+        probe, flips = Probe.of(self.evaluation, self.evaluation.sample, _SCREENING_DOCUMENTS), []
+        for _, members in families[:_MOST_FAMILIES]:
+            flips.append(max(probe.append(member.spelling).flips for member in members))
+        for i in np.argsort(-np.array(flips), kind="stable"):
+            if flips[i] >= _LEAST_PULL:
+                yield families[i]
+
+    def _members(self, family: Family) -> list[Member]:
+        """The spellings that weigh most with the model, and the commonest. Those of a single
+        writer serve only if there are no others."""
+        uses = pd.DataFrame({"text": family.spellings, "document": family.documents})
+        uses = uses.assign(
+            exact=uses["text"].map(_as_shown), writer=self.data.sources[family.documents]
         )
-        rows.append((phrase, label, len(having), purity, usual, *added, *removed))
-    table = pd.DataFrame(rows, columns=["phrase", "label", "documents", *SHARES])
-    return table.sort_values("pulled", ascending=False, kind="stable", ignore_index=True)
+        uses = uses.assign(shape=uses["exact"].map(mask_digits), any=UNQUOTED)
+        for column in ("exact", "shape", "any") if family.name else ("exact", "shape"):
+            groups = uses.groupby(uses[column].str.lower(), sort=False)
+            own = uses[groups["writer"].transform("nunique") >= QUOTABLE_DOCUMENTS]
+            if not self.evaluation.include_text and column != "any":
+                digitless = own[column].str.replace("0", "")
+                own = own[~has_identifier(digitless if column == "shape" else own[column])]
+            if len(own):
+                break
+        else:
+            return []
+        members = [
+            Member(
+                Counter(g["text"]).most_common(1)[0][0], g[column].iloc[0], g["document"].unique()
+            )
+            for _, g in own.groupby(own[column].str.lower(), sort=False)
+        ]
+        members.sort(key=lambda member: -len(member.documents))
+        strongest = np.argsort(-self._strengths(members), kind="stable")
+        chosen = {*strongest[:_STRONGEST].tolist(), *range(min(_COMMONEST, len(members)))}
+        return [members[i] for i in sorted(chosen)]
+
+    def _strengths(self, members: list[Member]) -> np.ndarray:
+        return strengths(self.evaluation.model, [member.spelling for member in members])
+
+    def _decides(self, probe: Probe, appended: Trial, member: Member) -> bool:
+        """Any added text unsettles a few close calls. Those do not go one way, with the labels."""
+        pulls, lean = probe.pulls(appended), self._lean(member.documents)
+        leans = lean["chance"] < _CHANCE and pulls[int(lean["code"])] >= _LEAST_PULL
+        strong = member.exact and pulls.max() >= _STRONG_PULL
+        return appended.flips >= LEAST_FLIPS and bool(leans or strong)
+
+    def _lean(self, documents: np.ndarray) -> pd.Series:
+        counts = self.data.labels[documents].sum(axis=0, keepdims=True)
+        return label_association(counts, np.array([len(documents)]), self.data.labels).iloc[0]
+
+    def _examined(self, documents: np.ndarray) -> np.ndarray:
+        sample = self.evaluation.sample
+        return np.unique(sample[documents[documents < len(sample)]])
+
+    def _having(self, documents: np.ndarray) -> Probe:
+        return Probe.of(self.evaluation, self._examined(documents))
+
+    def _lacking(self, documents: np.ndarray) -> Probe:
+        others = np.setdiff1d(self.evaluation.sample, self._examined(documents))
+        return Probe.of(self.evaluation, others)
+
+    def _figures(
+        self, member: Member, code: int, probe: Probe, appended: Trial, deleted: Trial
+    ) -> dict[str, Any]:
+        own, labels = self.evaluation, self.data.labels[:, code]
+        return {
+            "phrase": member.shown,
+            "label": own.task.classes.tolist()[code],
+            "documents": len(member.documents),
+            "label_share": labels[member.documents].mean(),
+            "usual_share": labels.mean(),
+            "appended_to": len(appended.documents),
+            "flips_appended": appended.flips,
+            "pulled": probe.pulls(appended)[code],
+            "deleted_from": len(deleted.documents),
+            "flips_deleted": deleted.flips,
+            "right_without": mean_or_nan(
+                own.task.agree(own.labels[deleted.documents], deleted.after)
+            ),
+        }
 
 
-def _append(
-    evaluation: Evaluation, phrase: str, code: int, chosen: np.ndarray
-) -> tuple[float, float]:
-    """The shares of predictions that flip, and that flip to class `code`."""
-    model, longer = evaluation.model, append_phrase(evaluation.texts.take(chosen), phrase)
-    before, after = evaluation.decisions[chosen], model.decide(longer, evaluation.threads)
-    had, has = (model.task.indicators(decisions)[:, code] for decisions in (before, after))
-    return mean_or_nan(~model.task.agree(before, after)), mean_or_nan(has & ~had)
-
-
-def _delete(evaluation: Evaluation, phrase: str, chosen: np.ndarray) -> tuple[float, float]:
-    """The shares of predictions that flip, and that are right afterwards."""
-    model = evaluation.model.without([f" {phrase}"])  # The space keeps "re: ..." a phrase.
-    after = model.decide(evaluation.texts.take(chosen), evaluation.threads)
-    same, right = (
-        model.task.agree(d[chosen], after) for d in (evaluation.decisions, evaluation.labels)
-    )
-    return mean_or_nan(~same), mean_or_nan(right)
+def _as_shown(spelling: str) -> str:
+    return mask_long_numbers(one_line(spelling, 400))

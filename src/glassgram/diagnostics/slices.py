@@ -98,4 +98,5 @@ def slice_accuracy(groupings: list[tuple[str, Groups]], correct: np.ndarray) -> 
     rest = (correct.sum() - hits) / (len(correct) - size)
     chance = fisher_p_value(hits, size, correct.sum(), len(correct))
     weak = (chance < SIGNIFICANCE / len(table)) & (rest - accuracy >= WEAK_GAP)
-    return table.assign(accuracy=accuracy, low=low, high=high, rest=rest, weak=weak)
+    table = table.assign(accuracy=accuracy, low=low, high=high)
+    return table.assign(other_documents=len(correct) - size, rest=rest, weak=weak)

@@ -89,10 +89,12 @@ class LabelFormat(NamedTuple):
 
 
 def spelling(cell: Any) -> str:
-    """The same for 1, 1.0, "1" and "1.0", since formats and tools turn one into another."""
+    """The same for 1, 1.0, "1", "1.0" and "1e+00", since tools turn one into another."""
     if is_missing(cell):
         return ""
     text = str(cell).lower() if isinstance(cell, bool) else tidy(str(cell))
+    if re.fullmatch(r"-?[0-9](\.[0-9]+)?[eE][-+]0[0-9]", text) and float(text).is_integer():
+        return str(int(float(text)))
     return text[:-2] if re.fullmatch(r"-?(0|[1-9][0-9]*)\.0", text) else text
 
 

@@ -176,15 +176,19 @@ def _declared_type(column: Any) -> type:
     return bool if name == "bool" else int if re.fullmatch(r"u?int\d+", name) else str
 
 
-def match_classes(rows: LabelledRows, task: Task) -> LabelledRows:
-    """The same rows, with each label as the class that is spelled like it."""
+def match_classes(rows: LabelledRows, task: Task, any_labels: bool = False) -> LabelledRows:
+    """The same rows, with each label as the class that is spelled like it. With `any_labels`, one
+    that is like none stays as it is, so long as some other is."""
     classes = task.classes.tolist()
     exact = {spelling(name): name for name in classes}
     loose = {written.casefold(): name for written, name in exact.items()}
     known = loose if len(loose) == len(exact) else {}
     found = {label: exact.get(label, known.get(label.casefold())) for label in rows.places}
+    tolerated = any_labels and any(name is not None for name in found.values())
     for label, name in found.items():
-        if name is None:
+        if name is None and tolerated:
+            found[label] = label
+        elif name is None:
             raise GlassgramError(
                 f"{rows.places[label]}: the label {label!r} is not one of the model's classes: "
                 f"{format_values(classes)}. Correct it, or name another column with --label."

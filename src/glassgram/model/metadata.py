@@ -54,7 +54,6 @@ class Metadata(Struct, frozen=True, omit_defaults=True):
     glassgram: str | None = None
     seed: Annotated[int, Meta(ge=0)] | None = None
     vectors: str | UnsetType | None = UNSET  # Their source; None if training started from none.
-    unlisted: str | UnsetType | None = UNSET  # See `unlisted_flags`.
     documents: int | None = None
     held_out: HeldOutMetrics | None = None
     l1_path: list[PathPoint] = []
@@ -68,7 +67,7 @@ class Metadata(Struct, frozen=True, omit_defaults=True):
     flattened: HeadChange | None = None
     filters: list[int] | None = None  # Those that `select_filters` kept.
     without: list[str] = []  # Ignored since training, not in it.
-    other: dict[str, Any] = {}  # Keys that glassgram did not write, kept as they are.
+    other: dict[str, Any] = {}  # Keys that this version does not write, kept as they are.
 
     def column_names(self, role: str) -> list[str]:
         """Of the "text" or the "label". The default is that word."""

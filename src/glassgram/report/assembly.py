@@ -11,8 +11,10 @@ from glassgram.data.documents import as_documents
 from glassgram.data.texts import as_column, as_list
 from glassgram.errors import GlassgramError, check_length, check_share
 from glassgram.model.model import Model
-from glassgram.model.unseen import unseen_rows
-from glassgram.report.content import ReportContext, Section
+from glassgram.model.storage import model_sha256
+from glassgram.model.unseen import encode_known, unseen_rows
+from glassgram.report.content import ReportContext, Section, UnseenLabels
+from glassgram.report.examples import join_labels
 from glassgram.report.explorer import build_explorer
 from glassgram.report.report import Report
 from glassgram.report.sections import (
@@ -26,6 +28,7 @@ from glassgram.report.sections import (
     shortcuts,
     slices,
 )
+from glassgram.text.printable import format_count
 
 _SECTIONS = (
     performance.section,
@@ -38,6 +41,7 @@ _SECTIONS = (
     faithfulness.section,
     identity.section,
 )
+_CLASS_REASONS = 3
 
 
 def build_report(
@@ -53,7 +57,8 @@ def build_report(
     rows: np.ndarray | None = None,
 ) -> Report:
     texts = as_documents(texts, model.fields, allow_empty=False)
-    codes, given = model.task.encode(labels, len(texts)), len(texts)
+    given, numbers = len(texts), np.arange(len(texts)) if rows is None else rows
+    codes, strangers = encode_known(model.task, labels, given)
     training = (
         None if training is None else model.task.encode_pair(training, model.fields, "training")
     )
@@ -66,6 +71,12 @@ def build_report(
             training[0], threads
         )
     kept = unseen_rows(texts, threads, knowing)
+    strange = np.isin(kept, list(strangers))
+    aside, kept = kept[strange], kept[~strange]
+    if not len(kept):
+        model.task.encode(labels, given)  # It refuses them, and names the classes.
+    names = [join_labels(strangers[i]) for i in aside.tolist()]
+    unseen = UnseenLabels(texts.take(aside), names, numbers[aside]) if names else None
     texts = texts if len(kept) == given else texts.take(kept)
     context = ReportContext(
         model,
@@ -77,21 +88,44 @@ def build_report(
         newer=newer,
         slices={name: values[kept] for name, values in columns.items()},
         target_accuracy=target_accuracy,
-        rows=kept if rows is None else rows[kept],
+        unseen=unseen,
+        rows=numbers[kept],
     )
-    sections = [section(context) for section in (*_SECTIONS, learned.appendix)]
-    if not include_text:
-        sections = [_without_quotations(section) for section in sections]
-    return Report(
+    sections = [section(context) for section in _SECTIONS]
+    _add_class_reasons(sections)
+    kind = "labels, any number a document" if model.task.multilabel else "classes"
+    about = {
+        "Model": f"{len(model.task.classes):,} {kind}; SHA-256 {model_sha256(model)[:12]}",
+        "Data": f"{format_count(len(texts), 'labelled document')}; SHA-256 "
+        + identity.data_hash(texts, model.task.decode(context.labels))[:12],
+    }
+    report = Report(
+        title="Model validation report",
+        about=about,
         documents=len(texts),
-        left_out=given - len(texts),
-        classes=len(model.task.classes),
-        multilabel=model.task.multilabel,
-        sections=tuple(sections[:-1]),
-        appendix=sections[-1],
-        explorer=build_explorer(context) if include_text else None,
+        left_out=given - len(texts) - len(aside),
+        sections=tuple(sections),
         command=_call(context),
+        appendix=learned.appendix(context),
+        explorer=build_explorer(context, sections) if include_text else None,
     )
+    return report if include_text else report.without_text()
+
+
+def _add_class_reasons(sections: list[Section]) -> None:
+    """A class's top reasons also stand beside its figures."""
+    frames = {table.name: table.frame for section in sections for table in section.tables}
+    reasons = frames.get("top_reasons", pd.DataFrame(columns=["label", "phrase"]))
+    phrases = (
+        reasons.groupby("label")
+        .head(_CLASS_REASONS)
+        .groupby("label")["phrase"]
+        .agg(" · ".join)
+        .to_dict()
+    )
+    frames["per_class"]["top_reasons"] = [
+        phrases.get(label, "") for label in frames["per_class"]["label"]
+    ]
 
 
 def _columns(table: Any, n_documents: int) -> dict[str, np.ndarray]:
@@ -107,14 +141,6 @@ def _columns(table: Any, n_documents: int) -> dict[str, np.ndarray]:
         check_length(place, len(values), n_documents)
         columns[str(name)] = pd.Series(values).to_numpy()
     return columns
-
-
-def _without_quotations(section: Section) -> Section:
-    tables = (
-        replace(e, frame=e.frame.drop(columns=list(e.quotations)), quotations=())
-        for e in section.tables
-    )
-    return replace(section, tables=tuple(tables))
 
 
 def _call(context: ReportContext) -> str:

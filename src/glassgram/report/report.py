@@ -1,10 +1,11 @@
 """What `report` returns: one set of figures, as DataFrames, JSON or a page."""
 
 import base64
+import datetime
 import hashlib
 import json
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from html import escape
 from importlib import resources
 from pathlib import Path
@@ -17,9 +18,9 @@ from glassgram.data.texts import is_missing
 from glassgram.display.html import templates
 from glassgram.errors import GlassgramError
 from glassgram.report.charts import arrange
-from glassgram.report.content import ROW_NOTE, Section, Severity
+from glassgram.report.content import ROW_NOTE, Finding, Section, Severity
 from glassgram.report.explorer import Explorer
-from glassgram.report.tables import headlines, lay_out
+from glassgram.report.tables import lay_out
 from glassgram.runtime.atomic import PathLike, atomic_write
 from glassgram.text.printable import printable
 from glassgram.version import __version__
@@ -27,23 +28,40 @@ from glassgram.version import __version__
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Report:
-    """Evidence about one model on one set of labelled documents."""
+    """Findings about a model on a set of documents, and the tables behind them."""
 
+    title: str
+    about: dict[str, str]  # What was examined, for the top of the page.
     documents: int
     left_out: int  # Training rows, which are not among the documents.
-    classes: int
-    multilabel: bool
     sections: tuple[Section, ...]
-    appendix: Section
-    explorer: Explorer | None  # None when document text is left out.
     command: str  # What makes this report again.
+    appendix: Section | None = None
+    explorer: Explorer | None = None
+    has_text: bool = True
+    date: str = field(default_factory=lambda: datetime.date.today().isoformat())
+
+    def named(self, **names: str) -> "Report":
+        """With a file's name before each of these entries of `about`."""
+        named = {key: f"{names[key]}: {v}" if key in names else v for key, v in self.about.items()}
+        return replace(self, about=named)
+
+    def without_text(self) -> "Report":
+        """With nothing from a single document but its row number, label and predictions."""
+        appendix = self.appendix and _without_text(self.appendix)
+        sections = tuple(map(_without_text, self.sections))
+        return replace(self, sections=sections, appendix=appendix, explorer=None, has_text=False)
 
     @property
     def findings(self) -> pd.DataFrame:
-        """Worst first: severity, section, size (about the share of documents), sentence."""
-        rows = [(f.severity, s.name, f.size, f.sentence) for s in self._parts for f in s.findings]
-        rows.sort(key=lambda row: (get_args(Severity).index(row[0]), -row[2]))
-        return pd.DataFrame(rows, columns=["severity", "section", "size", "sentence"])
+        """Worst first: severity, section, size (about the share of documents), sentence, the table
+        with its figures, the fix to give `without` and its commands, and examples."""
+        rows = [
+            (f.severity, name, f.size, f.sentence, f.table, list(f.fix), f.commands, _examples(f))
+            for name, f in self._ranked
+        ]
+        columns = "severity", "section", "size", "sentence", "table", "fix", "commands", "examples"
+        return pd.DataFrame(rows, columns=columns)
 
     @property
     def tables(self) -> dict[str, pd.DataFrame]:
@@ -53,6 +71,8 @@ class Report:
     def to_dict(self) -> dict[str, Any]:
         """Plain values only. A figure that is missing or infinite is None."""
         return {
+            "about": self.about,
+            "date": self.date,
             "command": self.command,
             "documents": self.documents,
             "left_out": self.left_out,
@@ -66,14 +86,14 @@ class Report:
 
     def to_html(self) -> str:
         """A whole page, which needs no other file and no network."""
-        script, template = (
-            _asset("explorer.js"),
-            templates().get_template("report/templates/report.html"),
-        )
+        scripts = ["page.js", *(["explorer.js"] if self.explorer else [])]
+        script = "\n".join(map(_asset, scripts))
+        template = templates().get_template("report/templates/report.html")
         html = template.render(
             report=self,
-            findings=list(self.findings.itertuples()),
-            tiles=headlines(self.tables),
+            findings=[finding for _, finding in self._ranked],
+            tiles=[headline for section in self.sections for headline in section.headlines],
+            held=self.explorer.rows if self.explorer else None,
             layout=lay_out,
             arranged=arrange,
             row_note=ROW_NOTE,
@@ -96,7 +116,12 @@ class Report:
 
     @property
     def _parts(self) -> tuple[Section, ...]:
-        return (*self.sections, self.appendix)
+        return (*self.sections, self.appendix) if self.appendix else self.sections
+
+    @property
+    def _ranked(self) -> list[tuple[str, Finding]]:
+        found = [(section.name, finding) for section in self._parts for finding in section.findings]
+        return sorted(found, key=lambda p: (get_args(Severity).index(p[1].severity), -p[1].size))
 
     def __repr__(self) -> str:
         lines = [f"[{row.severity}] {row.sentence}" for row in self.findings.itertuples()]
@@ -112,6 +137,22 @@ class Report:
 
 def _asset(name: str) -> str:
     return (resources.files("glassgram.report") / "templates" / name).read_text("utf-8")
+
+
+def _without_text(section: Section) -> Section:
+    tables = (
+        replace(t, frame=t.frame.drop(columns=list(t.quotations)), quotations=())
+        for t in section.tables
+    )
+    findings = (
+        f._replace(examples=tuple(example._replace(pieces=()) for example in f.examples))
+        for f in section.findings
+    )
+    return replace(section, tables=tuple(tables), findings=tuple(findings))
+
+
+def _examples(finding: Finding) -> list[dict[str, Any]]:
+    return [example._asdict() for example in finding.examples]
 
 
 def _outline(section: Section) -> dict[str, Any]:
@@ -130,6 +171,8 @@ def _records(frame: pd.DataFrame) -> list[dict[str, Any]]:
 def _plain(value: Any) -> Any:
     if isinstance(value, np.ndarray | np.generic):
         value = value.tolist()
+    if isinstance(value, dict):
+        return {key: _plain(item) for key, item in value.items()}
     if isinstance(value, list | tuple):
         return [_plain(item) for item in value]
     if is_missing(value) or (isinstance(value, float) and math.isinf(value)):

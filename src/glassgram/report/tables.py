@@ -7,10 +7,9 @@ from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
-import pandas as pd
 
 from glassgram.data.texts import is_missing
-from glassgram.report.content import ReportTable
+from glassgram.report.content import Headline, ReportTable
 from glassgram.text.printable import format_percent, one_line
 
 _CELL_CHARACTERS = 600
@@ -37,7 +36,7 @@ _COLUMN_FORMATS = {
 }
 _ACRONYMS = {"f1": "F1", "auc": "AUC", "sha256": "SHA-256"}
 # The column that is also drawn as a bar, by table.
-_BARS = {"per_class": "f1", "confusions": "share", "slices": "accuracy"}
+_BARS = {"confusions": "share", "slices": "accuracy"}
 
 
 class Column(NamedTuple):
@@ -45,6 +44,7 @@ class Column(NamedTuple):
     kind: str  # "figure", "name" or "prose", which the style sheet lays out differently.
     cells: list[str]
     bars: list[float] | None = None  # From 0 to 1.
+    links: list[dict[str, Any]] | None = None  # What each cell opens in the explorer.
 
 
 class TableLayout(NamedTuple):
@@ -54,17 +54,11 @@ class TableLayout(NamedTuple):
     folded: list[bool]
 
 
-class Headline(NamedTuple):
-    measure: str
-    value: str
-    detail: str
-
-
 def lay_out(table: ReportTable) -> TableLayout:
     if table.name == "per_class":  # Weakest first, so that folding hides no bad news.
         table = replace(table, frame=table.frame.sort_values("f1", kind="stable"))
     frame = table.frame
-    columns = {name: _column(table, name) for name in frame}
+    columns = {name: _column(table, name)._replace(links=_links(table, name)) for name in frame}
     for low in [name for name in columns if name.split("_")[-1] == "low"]:
         if high := columns.pop(low.removesuffix("low") + "high", None):
             cells = list(map(_interval, columns[low].cells, high.cells))
@@ -85,21 +79,22 @@ def _unfolded_rows(table: ReportTable, most: int) -> np.ndarray:
     return np.asarray(leading & (leading.cumsum() <= _GROUPED_ROWS))
 
 
-def headlines(tables: dict[str, pd.DataFrame]) -> list[Headline]:
-    """The headline figures."""
+def share_headline(name: str, value: float, low: float, high: float, documents: int) -> Headline:
+    interval = _interval(cell(low, "percent"), cell(high, "percent"))
+    detail = f"on {documents:,}" + (f"; 95% interval {interval}" if interval else "")
+    return Headline(name, cell(value, "percent"), detail)
 
-    def measured(name: str, value: float, low: float, high: float) -> Headline:
-        interval = _interval(cell(low, "percent"), cell(high, "percent"))
-        return Headline(name, cell(value, "percent"), interval and f"95% interval {interval}")
 
-    overall = tables["overall"].dropna(subset="value").itertuples()
-    shown = [measured(heading(row.measure), row.value, row.low, row.high) for row in overall]
-    if "challenger" in tables:
-        rival = tables["challenger"].iloc[-1]
-        shown.append(measured("TF-IDF's accuracy", *rival[["accuracy", "low", "high"]]))
-    route = tables["routing"].iloc[0]
-    detail = f"at {cell(route['target'], 'percent')} accuracy or more"
-    return [*shown, Headline("Decided without review", cell(route["coverage"], "percent"), detail)]
+def _links(table: ReportTable, name: str) -> list[dict[str, Any]] | None:
+    rows = table.frame.to_dict("records")
+    if name == "row":
+        return [{"row": row["row"]} for row in rows]
+    if table.name == "confusions" and name in ("label", "prediction", "documents"):
+        sides = "label", "prediction"
+        return [{**{s: one_line(row[s]) for s in sides}, "outcome": "wrong"} for row in rows]
+    if name == "label" and table.name in ("per_class", "top_reasons"):
+        return [{"label": one_line(row["label"])} for row in rows]
+    return None
 
 
 def heading(name: str) -> str:
@@ -128,7 +123,7 @@ def _column(table: ReportTable, name: str) -> Column:
         bars = values.fillna(0).clip(0, 1).tolist() if _BARS.get(table.name) == name else None
         return Column(heading(name), "figure", cells, bars)
     long = any(len(one) > _PROSE_CHARACTERS or _UNBREAKABLE.search(one) for one in cells)
-    return Column(heading(name), "prose" if long else "name", cells)
+    return Column(heading(name), "prose" if long or name == "top_reasons" else "name", cells)
 
 
 def _interval(low: str, high: str) -> str:

@@ -3,7 +3,7 @@
 import functools
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -12,7 +12,7 @@ from glassgram.data.texts import Texts
 from glassgram.errors import GlassgramError
 from glassgram.text.patterns import PATTERN_PREFIX, as_entry, compile_entry, pattern_occurrences
 from glassgram.text.phrases import Phrase, occurrences, parse_phrases
-from glassgram.text.tokeniser import Tokens
+from glassgram.text.tokeniser import Tokens, tokenise
 
 if TYPE_CHECKING:
     import regex
@@ -35,12 +35,24 @@ class Ignored:
 
     def drop(self, texts: Texts, tokens: Tokens) -> Tokens:
         """The texts' tokens, less those of an ignored phrase and those that a pattern touches."""
+        return tokens.select(self._kept(texts, tokens))
+
+    def erase(self, texts: Texts) -> Texts:
+        """With spaces in place of the tokens that `drop` drops."""
+        tokens = tokenise(texts)
+        gone = np.flatnonzero(~self._kept(texts, tokens))
+        data, base = texts.data.copy(), texts.offsets[tokens.documents(gone)]
+        for start, end in zip(base + tokens.starts[gone], base + tokens.ends[gone], strict=True):
+            data[start:end] = ord(" ")
+        return replace(texts, data=data)
+
+    def _kept(self, texts: Texts, tokens: Tokens) -> np.ndarray:
         kept = np.ones(len(tokens.keys), bool)
         for _, positions in occurrences(texts, tokens, self._phrases):
             kept[positions] = False
         for _, low, high in pattern_occurrences(texts, tokens, self._patterns).tolist():
             kept[low:high] = False
-        return tokens.select(kept)
+        return kept
 
     @functools.cached_property
     def _phrases(self) -> list[Phrase]:

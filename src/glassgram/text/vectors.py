@@ -56,20 +56,6 @@ def is_foreign(frequent: Vocabulary, pretrained: Pretrained) -> bool:
     )
 
 
-def unlisted_flags(words: WordVectors, pretrained: Pretrained) -> str:
-    """A bit for each training word, in hexadecimal: set if the source lacks it as a whole word."""
-    rows = pretrained.vocabulary.rows(words.vocabulary.keys[: words.n_frequent])
-    return np.packbits(rows == 0).tobytes().hex()
-
-
-def unlisted_rows(flags: object) -> set[int] | None:
-    """The rows that `unlisted_flags` marked, or None if a model has no such flags."""
-    if not isinstance(flags, str) or len(flags) % 2 or flags.strip("0123456789abcdef"):
-        return None
-    bits = np.unpackbits(np.frombuffer(bytes.fromhex(flags), np.uint8))
-    return set((np.flatnonzero(bits) + 1).tolist())
-
-
 def _with_pretrained(
     frequent: Vocabulary, pretrained: Pretrained, dimension: int
 ) -> tuple[Vocabulary, np.ndarray]:

@@ -12,7 +12,7 @@ from glassgram.text.copies import sources
 from glassgram.text.encoder import Corpus, Encoder, read_tokens
 from glassgram.text.hub import DEFAULT_VECTORS
 from glassgram.text.pretrained import load_pretrained
-from glassgram.text.vectors import initial_vectors, is_foreign, unlisted_flags
+from glassgram.text.vectors import initial_vectors, is_foreign
 from glassgram.text.vocabulary import frequent_words
 from glassgram.training.job import Job
 from glassgram.training.recipe import RECIPE, Recipe
@@ -55,7 +55,6 @@ def initialise(job: Job) -> Initialisation:
         glassgram=__version__,
         seed=settings.seed,
         vectors=pretrained.source if pretrained else None,
-        unlisted=unlisted_flags(words, pretrained) if pretrained else None,
         documents=len(texts),
         columns={"text": list(texts.fields)} if texts.fields else {},
     )

@@ -3,17 +3,20 @@
 from collections.abc import Iterable
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from glassgram.diagnostics.drift import (
     MOST_WORDS,
+    Period,
     attribute_shift,
     compare_periods,
     measure_period,
     new_words,
 )
 from glassgram.diagnostics.evaluation import QUOTABLE_DOCUMENTS
-from glassgram.report.content import Finding, ReportContext, ReportTable, Section
+from glassgram.report.content import Finding, ReportContext, ReportTable, Section, Severity
+from glassgram.report.examples import EXAMPLES, by_reason
 
 _LEAST_SHIFT, _HIGH_SHIFT = 0.02, 0.10
 
@@ -35,8 +38,9 @@ def section(context: ReportContext) -> Section:
     tables = [
         ReportTable(
             "drift", "Shifts in predictions", _largest(shifts, len(classes)),
-            "Beyond noise: by Welch's t-test, at 1% for all the measures together (Bonferroni). "
-            f"At most {MOST_WORDS} classes are shown, those that moved most.",
+            f"On {len(before.texts):,} documents before and {len(newer.texts):,} newer ones. A "
+            "shift is beyond noise if chance would move any measure so far less than once in a "
+            f"hundred. At most {MOST_WORDS} classes are shown, those that moved most.",
         ),
         ReportTable(
             "drift_words", f"Words that moved the score of “{classes[code]}”", drivers,
@@ -53,7 +57,7 @@ def section(context: ReportContext) -> Section:
         f"{shifts['beyond_noise'].sum()} of {len(shifts)} measures moved beyond noise. Without "
         "labels, this cannot say whether accuracy has changed."
     )
-    findings = _findings(shifts, code, drivers, words)
+    findings = _findings(context, (before, newer), shifts, code, drivers, words)
     return Section("drift", "Drift", summary, tuple(e for e in tables if len(e.frame)), findings)
 
 
@@ -63,8 +67,9 @@ def _largest(shifts: pd.DataFrame, n_classes: int) -> pd.DataFrame:
 
 
 def _findings(
-    shifts: pd.DataFrame, code: int, drivers: pd.DataFrame, words: pd.DataFrame
-) -> tuple[Finding, ...]:
+    context: ReportContext, periods: tuple[Period, Period], shifts: pd.DataFrame,
+    code: int, drivers: pd.DataFrame, words: pd.DataFrame,
+) -> tuple[Finding, ...]:  # fmt: skip
     """For the class that moved most, for confidence, and for unknown words."""
     same_way = drivers[:-1][drivers["shift"][:-1] * shifts["shift"][code] > 0]
     rows = shifts.to_dict("records")
@@ -74,14 +79,20 @@ def _findings(
         (rows[-1], "the share of unknown words", "New words", words["word"]),
     )
     findings = []
-    for row, subject, heading, quoted in cases:
+    before, newer = periods
+    for column, (row, subject, heading, quoted) in zip((code, -2, -1), cases, strict=True):
         if row["beyond_noise"] and (size := abs(row["shift"])) >= _LEAST_SHIFT:
             examples = ", ".join(f"“{word}”" for word in list(quoted)[:3])
             sentence = (
-                f"In the newer text, {subject} went from {row['before']:.1%} to "
-                f"{row['newer']:.1%}, which is beyond noise. "
+                f"In the newer text, {subject} went from {row['before']:.1%} of "
+                f"{len(before.texts):,} documents to {row['newer']:.1%} of {len(newer.texts):,}, "
+                "which is beyond noise. "
                 + (f"{heading}: {examples}. " if examples else "")
                 + "Label some newer documents to check accuracy, and retrain if it has fallen."
             )
-            findings.append(Finding("high" if size >= _HIGH_SHIFT else "medium", size, sentence))
+            chosen = np.argsort(-row["shift"] * newer.measures[:, column], kind="stable")[:EXAMPLES]
+            texts, unlabelled = newer.texts.take(chosen), [None] * len(chosen)
+            shown = by_reason(context.model, texts, newer.positions[chosen], unlabelled, "newer")
+            severity: Severity = "high" if size >= _HIGH_SHIFT else "medium"
+            findings.append(Finding(severity, size, sentence, "drift", shown))
     return tuple(findings)

@@ -7,6 +7,7 @@ from glassgram.data.sampling import within_budget
 from glassgram.diagnostics.document_vectors import document_map, document_vectors
 from glassgram.diagnostics.faithfulness import deletion_curves, faithfulness, sum_errors
 from glassgram.report.content import Finding, ReportContext, ReportTable, Section
+from glassgram.report.examples import from_mistakes
 
 _DELETION_DOCUMENTS = 300
 _DELETION_TOKENS = 60_000
@@ -24,7 +25,8 @@ def section(context: ReportContext) -> Section:
     findings = []
     if (inexact := np.mean(~(errors <= _ROUNDING))) > 0:
         sentence = f"Some explanations do not add up, so do not rely on them. {summary}"
-        findings.append(Finding("high", float(inexact), sentence))
+        examples = from_mistakes(context, context.sample[~(errors <= _ROUNDING)])
+        findings.append(Finding("high", float(inexact), sentence, "sum_error", examples))
     sums = ReportTable(
         "sum_error",
         "Do the contributions add up?",

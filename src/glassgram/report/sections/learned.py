@@ -26,7 +26,7 @@ def section(context: ReportContext) -> Section:
         summary, regions = _regions(context)
         tables.append(regions)
     else:
-        summary = "The head is linear: one region, so the same weights score every document."
+        summary = "The same weights score every document."
     summary = f"The phrases that do most to decide for each class. {summary}{_sample_note(context)}"
     return Section("learned", "What it learned", summary, tuple(tables), (), tuple(skipped))
 

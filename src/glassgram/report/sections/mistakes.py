@@ -7,7 +7,15 @@ from scipy.stats import poisson
 from glassgram.diagnostics.mistakes import expected_mistakes, rank_mistakes
 from glassgram.diagnostics.significance import SIGNIFICANCE
 from glassgram.explain.attributions import Attributions, explain
-from glassgram.report.content import ROW_NOTE, Finding, ReportContext, ReportTable, Section
+from glassgram.report.content import (
+    ROW_NOTE,
+    Finding,
+    ReportContext,
+    ReportTable,
+    Section,
+    Severity,
+)
+from glassgram.report.examples import from_mistakes
 from glassgram.text.printable import format_signed, one_line
 
 _MOST_MISTAKES = 12
@@ -117,8 +125,10 @@ def _findings(context: ReportContext, suspects: int) -> tuple[Finding, ...]:
         return ()
     share = suspects / len(context.texts)
     sentence = (
-        f"In {suspects:,} documents ({share:.1%}) the model contradicts the label with at least "
-        f"{_SURE:.0%} confidence, where its probabilities would allow about {expected:,.0f}. "
-        "Either those labels are wrong or it is overconfident: have someone read them."
+        f"In {suspects:,} of {len(context.texts):,} documents the model contradicts the label with "
+        f"at least {_SURE:.0%} confidence, where its probabilities would allow about "
+        f"{expected:,.0f}. Either those labels are wrong or it is overconfident: have someone read "
+        "them."
     )
-    return (Finding("medium" if suspects >= 2 * expected else "note", share, sentence),)
+    severity: Severity = "medium" if suspects >= 2 * expected else "note"
+    return (Finding(severity, share, sentence, "confident_mistakes", from_mistakes(context)),)

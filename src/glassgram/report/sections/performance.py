@@ -1,14 +1,10 @@
-"""Performance: accuracy, calibration, routing, near-duplicates and the challenger."""
-
-from typing import NamedTuple
+"""Performance: accuracy, labels that the model lacks, each class, calibration and routing."""
 
 import numpy as np
 import pandas as pd
 
-from glassgram.data.duplicates import SIMILARITY
 from glassgram.data.intervals import wilson_interval
-from glassgram.data.texts import Texts
-from glassgram.diagnostics.challenger import fit_challenger
+from glassgram.diagnostics.evaluation import QUOTABLE_DOCUMENTS
 from glassgram.diagnostics.metrics import class_metrics, overall_metrics, top_confusions
 from glassgram.diagnostics.reliability import (
     BINS,
@@ -17,9 +13,19 @@ from glassgram.diagnostics.reliability import (
     reliability_table,
 )
 from glassgram.diagnostics.routing import find_threshold
-from glassgram.diagnostics.significance import SIGNIFICANCE, fisher_p_value, mcnemar_p_value
-from glassgram.report.content import Finding, ReportContext, ReportTable, Section
-from glassgram.text.copies import copy_groups
+from glassgram.report.content import (
+    Finding,
+    Headline,
+    Part,
+    ReportContext,
+    ReportTable,
+    Section,
+    Severity,
+    UnseenLabels,
+)
+from glassgram.report.examples import EXAMPLES, by_reason, from_mistakes
+from glassgram.report.sections.training_data import challenger, near_duplicates
+from glassgram.report.tables import heading, share_headline
 from glassgram.text.printable import one_line
 
 _MOST_CLASSES = 200
@@ -28,27 +34,25 @@ _NAMED_CLASSES = 3
 _WIDE_INTERVAL = 0.1
 _POOR_RECALL = 0.5
 _POOR_CALIBRATION = 0.05
-_SAME_ROWS = 0.9
-_MATERIAL = 0.005  # A smaller difference in accuracy is not worth a reader's time.
-
-
-class Part(NamedTuple):
-    tables: list[ReportTable]
-    findings: list[Finding]
+_MANY_UNSEEN = 0.01
+_RARE_LABEL = "(a rare label)"
 
 
 def section(context: ReportContext) -> Section:
     task, correct = context.task, context.correct
     parts = [_overall(context), _classes(context), _calibration(context), _routing(context)]
+    parts[1:1] = [_unseen(context, context.unseen)] if context.unseen else []
     skipped = []
     if context.training is None or not len(context.training[0]):
         skipped.append(
             "The search for near-duplicates of training rows and the TF-IDF challenger need the "
             "training data, which was not given."
         )
+        detail = "It needs the training data"
+        parts.append(Part([], [], (Headline("with a challenger", "Not compared", detail),)))
     else:
-        parts.append(_duplicates(context, context.training[0]))
-        parts.append(_challenger(context, *context.training))
+        parts.append(near_duplicates(context, context.training[0]))
+        parts.append(challenger(context, *context.training))
     accuracy, low, high = wilson_interval(correct.sum(), len(correct))
     summary = (
         f"The model {'gets every label right' if task.multilabel else 'is right'} on "
@@ -56,14 +60,17 @@ def section(context: ReportContext) -> Section:
     )
     tables = tuple(table for part in parts for table in part.tables)
     findings = tuple(finding for part in parts for finding in part.findings)
-    return Section("performance", "Performance", summary, tables, findings, tuple(skipped))
+    headlines = tuple(headline for part in parts for headline in part.headlines)
+    return Section(
+        "performance", "Performance", summary, tables, findings, tuple(skipped), headlines
+    )
 
 
 def _overall(context: ReportContext) -> Part:
     task, labels = context.task, context.labels
     table, findings = overall_metrics(task, labels, context.decisions), []
     _, accuracy, low, high = table.iloc[0]
-    note = "Intervals are 95%. Macro F1 gives every class the same weight."
+    note = f"On {len(labels):,} documents. Intervals are 95%. Macro F1 weighs every class alike."
     if task.multilabel:
         note += " Accuracy counts a document only if all its labels are right."
     else:
@@ -71,17 +78,54 @@ def _overall(context: ReportContext) -> Part:
         note += f" Always answering with the commonest class would score {commonest:.1%}."
         if accuracy <= commonest < 1 and high - low <= _WIDE_INTERVAL:
             sentence = (
-                f"The model is right on {accuracy:.1%} of documents, no better than always "
-                f"answering with the commonest class ({commonest:.1%})."
+                f"The model is right on {accuracy:.1%} of {len(labels):,} documents, no better "
+                f"than always answering with the commonest class ({commonest:.1%})."
             )
-            findings.append(Finding("high", 1 - accuracy, sentence))
+            findings.append(
+                Finding("high", 1 - accuracy, sentence, "overall", from_mistakes(context))
+            )
     if high - low > _WIDE_INTERVAL:
         sentence = (
             f"With only {len(labels):,} documents, the true accuracy could be anywhere from "
             f"{low:.0%} to {high:.0%}, and this report can miss real faults. Label more documents."
         )
-        findings.append(Finding("medium", high - low, sentence))
-    return Part([ReportTable("overall", "Overall", table, note)], findings)
+        findings.append(Finding("medium", high - low, sentence, "overall", from_mistakes(context)))
+    headlines = tuple(
+        share_headline(heading(name), value, low, high, len(labels))
+        for name, value, low, high in table.dropna(subset="value").to_numpy()
+    )
+    return Part([ReportTable("overall", "Overall", table, note)], findings, headlines)
+
+
+def _unseen(context: ReportContext, unseen: UnseenLabels) -> Part:
+    labels, total = pd.Series(unseen.labels), len(unseen.texts) + len(context.texts)
+    table = (
+        labels.value_counts()
+        .head(_MOST_CLASSES)
+        .rename_axis("unseen_label")
+        .reset_index(name="documents")
+    )
+    if not context.include_text:  # A stray cell in the label column may be anything.
+        table.loc[table["documents"] < QUOTABLE_DOCUMENTS, "unseen_label"] = _RARE_LABEL
+        labels = labels.where(labels.isin(table["unseen_label"]), _RARE_LABEL)
+    accuracy, low, high = wilson_interval(context.correct.sum(), total)
+    names = [f"“{name}” ({count:,})" for name, count in table.to_numpy()]
+    sentence = (
+        f"{len(labels):,} of {total:,} documents have a label that the model has not seen: "
+        f"{_some(names)}. It cannot be right on them, so accuracy on all is {accuracy:.1%}; the "
+        "other figures leave them out. Correct a misspelt label, or train again with the new one."
+    )
+    first = np.arange(min(EXAMPLES, len(labels)))
+    examples = by_reason(
+        context.model, unseen.texts.take(first), unseen.rows[first], labels.tolist(), "set aside"
+    )
+    share = len(labels) / total
+    finding = Finding(
+        "high" if share >= _MANY_UNSEEN else "medium", share, sentence, "unseen_labels", examples
+    )
+    headline = share_headline("Accuracy, counting unseen labels", accuracy, low, high, total)
+    result = ReportTable("unseen_labels", "Labels that the model has not seen", table)
+    return Part([result], [finding], (headline,))
 
 
 def _classes(context: ReportContext) -> Part:
@@ -99,28 +143,42 @@ def _classes(context: ReportContext) -> Part:
         "Commonest confusions",
         top_confusions(task, labels, context.decisions, _MOST_CONFUSIONS),
         f"Up to {_MOST_CONFUSIONS} pairs of a missed label and what was predicted instead. The "
-        "share is of the label's documents.",
+        "share is of all the documents with the label.",
     )
     tables = [ReportTable("per_class", "Each class", shown, note), confused]
-    return Part(tables, _class_findings(table, len(labels)))
+    return Part(tables, _class_findings(context, table))
 
 
-def _class_findings(table: pd.DataFrame, n_documents: int) -> list[Finding]:
-    findings = []
+def _class_findings(context: ReportContext, table: pd.DataFrame) -> list[Finding]:
+    findings, truth = [], context.task.indicators(context.labels)
+    predicted = context.task.indicators(context.decisions)
     poor = table[table["recall_high"] < _POOR_RECALL].sort_values("recall_high", kind="stable")
-    if len(poor):
-        names = [
-            f"“{one_line(row.label)}” ({row.recall:.0%} of {row.documents:,} found)"
-            for row in poor.itertuples()
-        ]
-        sentence = (
-            f"The model misses most documents of {_some(names)}. More training examples, or "
-            "joining classes that overlap, may help."
-        )
-        findings.append(Finding("medium", poor["documents"].sum() / n_documents, sentence))
-    if absent := [f"“{one_line(label)}”" for label in table["label"][table["documents"] == 0]]:
-        sentence = f"No document is labelled {_some(absent)}, so recall there is untested."
-        findings.append(Finding("note", len(absent) / len(table), sentence))
+    cases: tuple[tuple[Severity, str, pd.DataFrame], ...] = (
+        ("high", "finds no document of", poor[poor["recall"] == 0]),
+        ("medium", "misses most documents of", poor[poor["recall"] > 0]),
+    )
+    for severity, fault, rows in cases:
+        if len(rows):
+            names = [
+                f"“{one_line(row.label)}” ({round(row.recall * row.documents):,} of "
+                f"{row.documents:,} found)"
+                for row in rows.itertuples()
+            ]
+            sentence = (
+                f"The model {fault} {_some(names)}. More training examples, or joining classes "
+                "that overlap, may help."
+            )
+            missed = np.flatnonzero((truth & ~predicted)[:, rows.index].any(axis=1))
+            size = rows["documents"].sum() / len(truth)
+            findings.append(
+                Finding(severity, size, sentence, "per_class", from_mistakes(context, missed))
+            )
+    absent = table[table["documents"] == 0]
+    if names := [f"“{one_line(label)}”" for label in absent["label"]]:
+        sentence = f"No document is labelled {_some(names)}, so recall there is untested."
+        nearness = context.task.probabilities(context.scores)[:, absent.index].max(axis=1)
+        examples = from_mistakes(context, np.argsort(-nearness, kind="stable")[:EXAMPLES])
+        findings.append(Finding("note", len(names) / len(table), sentence, "per_class", examples))
     return findings
 
 
@@ -137,16 +195,18 @@ def _calibration(context: ReportContext) -> Part:
     if error > max(noise, _POOR_CALIBRATION):
         sentence = (
             f"The model's confidence is off by {100 * error:.1f} points on average: it claims "
-            f"{confidence.mean():.1%} and is right on {correct.mean():.1%}. Choose thresholds from "
-            "the measured coverage curve, not from the probabilities."
+            f"{confidence.mean():.1%} and is right on {correct.mean():.1%} of {len(correct):,}. "
+            "Choose thresholds from the measured coverage curve, not from the probabilities."
         )
-        findings.append(Finding("medium", error, sentence))
-    note = f"Documents in {BINS} bands of confidence. Ideally accuracy equals it."
+        findings.append(Finding("medium", error, sentence, "calibration", from_mistakes(context)))
+    note = (
+        f"The {len(correct):,} documents in {BINS} bands of confidence. Ideally accuracy equals it."
+    )
     table = reliability_table(confidence, correct)
     errors = ReportTable(
         "calibration_error",
         "Calibration error",
-        pd.DataFrame({"error": [error], "noise": [noise]}),
+        pd.DataFrame({"documents": [len(correct)], "error": [error], "noise": [noise]}),
         "The mean gap between confidence and accuracy. On this many documents, a perfectly "
         "calibrated model stays under the noise figure 19 times in 20.",
     )
@@ -160,14 +220,14 @@ def _routing(context: ReportContext) -> Part:
         _, low, high = wilson_interval(route.accuracy * route.documents, route.documents)
         note = (
             f"Accepting predictions of at least {route.threshold:.1%} confidence handles "
-            f"{route.coverage:.1%} of documents at {route.accuracy:.1%} accuracy, and leaves "
-            f"{1 - route.coverage:.1%} for review. The threshold was chosen on these documents, "
-            "so confirm it on others."
+            f"{route.coverage:.1%} of the {len(context.texts):,} documents at {route.accuracy:.1%} "
+            f"accuracy, and leaves {1 - route.coverage:.1%} for review. The threshold was chosen "
+            "on these documents, so confirm it on others."
         )
     else:
         low = high = np.nan
         note = f"No confidence threshold reaches {route.target:.1%} accuracy on these documents."
-        findings.append(Finding("note", 1.0, note))
+        findings.append(Finding("note", 1.0, note, "routing", from_mistakes(context)))
     names = "target", "threshold", "coverage", "documents", "accuracy"
     row = {name: getattr(route, name) for name in names} | {"low": low, "high": high}
     curve = "The share of documents at or above each confidence threshold, and their accuracy."
@@ -175,66 +235,9 @@ def _routing(context: ReportContext) -> Part:
         ReportTable("routing", "Routing", pd.DataFrame([row]), note),
         ReportTable("coverage", "Coverage and accuracy", route.curve, curve),
     ]
-    return Part(tables, findings)
-
-
-def _duplicates(context: ReportContext, training: Texts) -> Part:
-    correct = context.correct
-    copies = copy_groups(Texts.concatenate([context.texts, training]), context.threads)
-    repeated = np.isin(copies[: len(correct)], copies[len(correct) :])
-    groups = {"all": correct, "near-duplicates": correct[repeated], "the rest": correct[~repeated]}
-    table = pd.DataFrame(
-        [(name, len(g), *wilson_interval(g.sum(), len(g))) for name, g in groups.items()],
-        columns=["group", "documents", "accuracy", "low", "high"],
+    detail = (
+        f"{route.documents:,} of {len(context.texts):,}, at {route.target:.1%} accuracy or more"
     )
-    share, rest, findings = repeated.mean(), groups["the rest"], []
-    if share >= _SAME_ROWS:
-        sentence = (
-            f"{share:.0%} of these documents are near-copies of training rows, so the "
-            "figures here flatter the model. Make the report on documents that it has not seen."
-        )
-        findings.append(Finding("high", share, sentence))
-    elif correct.mean() - rest.mean() >= _MATERIAL and (
-        fisher_p_value(rest.sum(), len(rest), correct.sum(), len(correct)) < SIGNIFICANCE
-    ):
-        sentence = (
-            f"{share:.1%} of these documents nearly repeat a training row. Without them accuracy "
-            f"is {rest.mean():.1%}, not {correct.mean():.1%}: expect that on new kinds of text."
-        )
-        findings.append(Finding("medium", share, sentence))
-    note = (
-        f"A near-duplicate shares about {SIMILARITY:.0%} or more of its words and pairs of words "
-        "with a training row or with another near-duplicate, as estimated by MinHash."
+    return Part(
+        tables, findings, (Headline("Decided without review", f"{route.coverage:.1%}", detail),)
     )
-    title = "Accuracy without near-duplicates of training rows"
-    return Part([ReportTable("near_duplicates", title, table, note)], findings)
-
-
-def _challenger(context: ReportContext, texts: Texts, labels: np.ndarray) -> Part:
-    rival = fit_challenger(context, texts, labels)
-    decisions = context.decisions, rival.decisions
-    ours, theirs = context.correct, context.task.agree(rival.decisions, context.labels)
-    rows = []
-    for name, decided in zip(("this model", "TF-IDF and SVM"), decisions, strict=True):
-        accuracy, *f1 = overall_metrics(context.task, context.labels, decided).itertuples()
-        row = {"model": name, "accuracy": accuracy.value, "low": accuracy.low}
-        row["high"] = accuracy.high
-        rows.append(row | {f.measure.lower().replace(" ", "_"): f.value for f in f1})
-    p_value, lead = mcnemar_p_value(ours, theirs), theirs.mean() - ours.mean()
-    alone = [np.sum(ours & ~theirs), np.sum(theirs & ~ours)]
-    table = pd.DataFrame(rows).assign(right_alone=alone, p_value=[np.nan, p_value])
-    findings, beyond_noise = [], p_value < SIGNIFICANCE
-    if lead > 0 and beyond_noise:
-        sentence = (
-            f"A simpler model, TF-IDF with a linear SVM, is more accurate on these documents: "
-            f"{theirs.mean():.1%} against {ours.mean():.1%}, a gap beyond noise."
-        )
-        findings.append(Finding("medium" if lead >= _MATERIAL else "note", lead, sentence))
-    sampled = f"a random {rival.trained_on:,} of " if rival.trained_on < len(texts) else ""
-    note = (
-        f"The challenger weighs words and pairs of words (C = {rival.cost:g}), and was tuned and "
-        f"trained on {sampled}the {len(texts):,} training rows"
-        f"{', which handicaps it' if sampled else ''}. By McNemar's paired test, the difference "
-        f"in accuracy is {'beyond' if beyond_noise else 'within'} noise."
-    )
-    return Part([ReportTable("challenger", "Against a TF-IDF challenger", table, note)], findings)

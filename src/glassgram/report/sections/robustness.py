@@ -6,16 +6,16 @@ from collections.abc import Callable
 
 import pandas as pd
 
-from glassgram.data.sampling import sample_documents
 from glassgram.diagnostics.perturbations import (
     PROBE_DOCUMENTS,
-    count_flips,
     is_mostly_latin,
     term_swapper,
     with_typos,
     with_words_dropped,
 )
+from glassgram.diagnostics.probes import Probe
 from glassgram.report.content import Finding, ReportContext, ReportTable, Section
+from glassgram.report.examples import from_trial
 
 SIGNATURE = "-- End of message"  # Thanks or a name would be real evidence for some classes.
 IDENTITY_TERMS = {
@@ -38,17 +38,26 @@ _DAMAGE_REMEDY = "If real text is this noisy, add such documents to the training
 
 def section(context: ReportContext) -> Section:
     rng, rows, findings = random.Random(context.seed), [], []
-    chosen = sample_documents(context.texts, 2 * PROBE_DOCUMENTS, context.seed, context.sample)
-    latin = is_mostly_latin(list(context.texts.take(chosen)))
+    probe = Probe.of(context, context.sample, 2 * PROBE_DOCUMENTS)
+    chosen, latin = probe.documents, is_mostly_latin(list(probe.texts))
     for name, edit, limit, remedy in _perturbations(rng, latin):
-        row = count_flips(context, chosen, edit)
+        trial = probe.edit(edit)
+        row = {
+            "documents": len(trial.documents),
+            "flipped": trial.flipped.sum(),
+            "flips": trial.flips,
+        }
         rows.append({"edit": name, **row})
         if row["flipped"] >= _LEAST_FLIPS and row["flips"] >= limit:
             sentence = (
                 f"{name} changes {row['flips']:.1%} of predictions ({row['flipped']:,} of the "
                 f"{row['documents']:,} documents edited). {remedy}"
             )
-            findings.append(Finding("medium", row["flipped"] / len(chosen), sentence))
+            size, examples = (
+                row["flipped"] / len(chosen),
+                from_trial(context, trial, "after the edit"),
+            )
+            findings.append(Finding("medium", size, sentence, "robustness", tuple(examples)))
     result = ReportTable(
         "robustness",
         "Predictions that flip under an edit",
@@ -74,7 +83,7 @@ def _perturbations(
         (_NEUTRAL_LIMIT if latin else math.inf),
         "Strip signatures before training and scoring.",
     )
-    identity = "If these terms must not count, train with them in ignore=[...]."
+    identity = "If these terms must not count, train again with them ignored."
     return [
         (f"A typo in {_RATE:.0%} of words", lambda t: with_typos(t, _RATE, rng), *damage),
         (

@@ -1,67 +1,118 @@
-"""Shortcuts: influential phrases, and which of them may be artefacts."""
+"""Shortcuts: influential text that may not be language, its fix, and what that leaves."""
 
-import json
-import shlex
 from typing import Any
 
-from glassgram.diagnostics.artefacts import Artefact
-from glassgram.diagnostics.evaluation import QUOTABLE_DOCUMENTS
-from glassgram.diagnostics.shortcuts import audit_shortcuts
-from glassgram.report.content import Finding, ReportContext, ReportTable, Section
+import pandas as pd
 
-_HIGH_PULL = 0.05
-_SIGNS = {
-    Artefact.MARKUP: "looks like markup or a mask",
-    Artefact.CODE: "looks like a code or number",
-    Artefact.UNLISTED: "is not a word that the pretrained vectors list",
-    Artefact.MISSPELT: "is spelt unlike the other words",
-    Artefact.FIXED: "nearly always opens or closes the document",
-}
-_MOST_FINDINGS = 3
+from glassgram.diagnostics.evaluation import QUOTABLE_DOCUMENTS
+from glassgram.diagnostics.families import SHAPES
+from glassgram.diagnostics.shortcuts import LEAST_FLIPS, UNQUOTED, Audit, Shortcut
+from glassgram.report.content import Finding, ReportContext, ReportTable, Section
+from glassgram.report.examples import EXAMPLES, from_trial
+from glassgram.text.printable import one_line
+
+_HIGH_FLIPS, _HARMLESS = 0.05, 0.01
+_QUOTED = 3
 _SUMMARY = (
     "One phrase anywhere in a document counts in full, so an accident of the training data can "
-    "decide a prediction. Honest cues flip predictions too, and that is no fault. The figures "
-    "cannot tell the two apart for certain: a person who knows the data must judge."
+    "decide a prediction. Honest cues flip predictions too, and that is no fault; only a person "
+    "who knows the data can tell the two apart for certain. These checks look for "
+    f"{', '.join(SHAPES)}, other markup, stock sentences and stray words, and report those that "
+    f"change {LEAST_FLIPS:.0%} or more of predictions."
+)
+_NONE_FOUND = (
+    " None was found, by these checks. They miss a shortcut that is woven into its sentences, such "
+    f"as a name, and one that stands in fewer than {QUOTABLE_DOCUMENTS} of the documents given."
 )
 _NOTE = (
     "Label share is how many of the documents with the phrase have its label, and usual share how "
-    "many of all do. Both count {source}. Each phrase was added to documents that lack it: flips "
-    "appended is the share of predictions that changed, and pulled the share that moved to its "
-    "label. It was then removed from documents that have it: flips deleted is the share that "
-    "changed, and right without is their accuracy afterwards."
+    "many of all {source} do. The phrase was appended to documents that lack it: flips is the "
+    "share of their predictions that changed, and pulled the share that moved to its label. It was "
+    "then deleted from examined documents that have it; right without is their accuracy afterwards."
 )
 
 
 def section(context: ReportContext) -> Section:
-    reasons, suspects, documents = audit_shortcuts(context)
-    suspects["sign"] = suspects["sign"].map(_SIGNS)
-    source = "test and training documents" if context.training else "test documents"
-    notes = _NOTE.format(source=f"{documents:,} {source}"), "The columns are as above."
-    frames = (
-        ("shortcut_suspects", "Influential text that may not be language", suspects),
-        ("shortcuts", "Frequent reasons, appended and deleted", reasons),
-    )
-    filled = [table for table in frames if len(table[2])]
-    tables = tuple(ReportTable(*t, note) for t, note in zip(filled, notes, strict=False))
-    findings = tuple(map(_finding, suspects.head(_MOST_FINDINGS).to_dict("records")))
-    summary = _SUMMARY + (" Nothing influential looked unlike language." if suspects.empty else "")
+    audit = Audit(context)
+    found, reasons = audit.shortcuts(), audit.reasons()
+    source = "examined and training documents" if context.training else "examined documents"
+    note, tables = _NOTE.format(source=f"{len(audit.data.texts):,} {source}"), []
+    if found:
+        suspects = pd.DataFrame([{"family": _name(s), **s.figures} for s in found])
+        title = "Influential text that may not be language"
+        tables.append(ReportTable("shortcut_suspects", title, suspects, note))
+        tables += [_fix_table(shortcut, number) for number, shortcut in enumerate(found, 1)]
+    if len(reasons):
+        title = "Frequent reasons, appended and deleted"
+        tables.append(ReportTable("shortcuts", title, reasons, note))
+    findings = tuple(_finding(context, shortcut, n) for n, shortcut in enumerate(found, 1))
     rare = f"No reason recurs in {QUOTABLE_DOCUMENTS} documents, so none was tried."
-    return Section(
-        "shortcuts", "Shortcuts", summary, tables, findings, (rare,) if reasons.empty else ()
+    summary = _SUMMARY + ("" if found else _NONE_FOUND)
+    skipped = () if len(reasons) else (rare,)
+    return Section("shortcuts", "Shortcuts", summary, tuple(tables), findings, skipped)
+
+
+def _name(shortcut: Shortcut) -> str:
+    return shortcut.family.name or f"“{one_line(shortcut.members[0].shown)}”"
+
+
+def _fix_table(shortcut: Shortcut, number: int) -> ReportTable:
+    remedy, size = shortcut.remedy, len(shortcut.appended.documents)
+    members = zip(shortcut.members, shortcut.flips, remedy.members, strict=True)
+    rows: list[tuple[Any, ...]] = [(m.shown, "whole", size, old, new) for m, old, new in members]
+    rows += [(phrase, "a piece", size, old, new) for phrase, old, new in remedy.pieces.to_numpy()]
+    columns = ["phrase", "kind", "appended_to", "flips_before_the_fix", "flips_after_it"]
+    before, after, documents = remedy.accuracy
+    note = (
+        "The share of predictions that change when each is appended. The pieces are those that the "
+        f"fix ignores, and the worst that it leaves. With the fix, accuracy on {documents:,} "
+        f"documents goes from {before:.1%} to {after:.1%}."
     )
+    title = f"The fix for {_name(shortcut)}, and what is left"
+    return ReportTable(f"shortcut_{number}", title, pd.DataFrame(rows, columns=columns), note)
 
 
-def _finding(row: dict[Any, Any]) -> Finding:
-    phrase = row["phrase"]
-    # A leading dash would be read as an option.
-    arguments = f"--out FIXED {'-- ' if phrase.startswith('-') else ''}{shlex.quote(phrase)}"
+def _finding(context: ReportContext, shortcut: Shortcut, number: int) -> Finding:
+    family, first, row = shortcut.family, shortcut.members[0], shortcut.figures
+    quoted = [f"“{one_line(m.shown)}”" for m in shortcut.members[:_QUOTED] if m.shown != UNQUOTED]
+    if family.name:
+        like = (
+            f" {'such as' if first.exact else 'shaped like'} {', '.join(quoted)}" if quoted else ""
+        )
+        opening = f"{family.name[0].upper()}{family.name[1:]}{like} may be a shortcut."
+        subject = quoted[0] if first.exact else "one"
+    else:
+        opening, subject = f"{quoted[0]} may be a shortcut: it {family.sign}.", "it"
     sentence = (
-        f"“{phrase}” may be a shortcut: it {row['sign']}, and appending it to other documents "
-        f"changes {row['flips_appended']:.1%} of predictions. Of the {row['documents']:,} "
-        f"documents with it, {row['label_share']:.0%} are labelled “{row['label']}”, against "
-        f"{row['usual_share']:.0%} of all. If it should not count, remove it with "
-        f"clf.without([{json.dumps(phrase, ensure_ascii=False)}]) or "
-        f"glassgram without MODEL {arguments}"
+        f"{opening} Appending {subject} to {row['appended_to']:,} other documents changes "
+        f"{row['flips_appended']:.1%} of their predictions. Of the {row['documents']:,} documents "
+        f"with {subject}, {row['label_share']:.0%} are labelled “{one_line(row['label'])}”, "
+        f"against {row['usual_share']:.0%} of all. {_what_is_left(shortcut)}"
     )
-    serious = row["sign"] == _SIGNS[Artefact.MARKUP] and row["pulled"] >= _HIGH_PULL
-    return Finding("high" if serious else "medium", row["flips_appended"], sentence)
+    deleted = from_trial(
+        context, shortcut.deleted, "with the fix", min(2, shortcut.deleted.flipped.sum())
+    )
+    appended = from_trial(
+        context, shortcut.appended, "with the text appended", EXAMPLES - len(deleted) // 2
+    )
+    return Finding(
+        "high" if row["flips_appended"] >= _HIGH_FLIPS else "medium",
+        row["flips_appended"],
+        sentence,
+        f"shortcut_{number}",
+        (*deleted, *appended),
+        tuple(shortcut.remedy.entries),
+    )
+
+
+def _what_is_left(shortcut: Shortcut) -> str:
+    remedy = shortcut.remedy
+    left = [*zip(remedy.members, (m.shown for m in shortcut.members), strict=True)]
+    flips, phrase = max([*left, *zip(remedy.pieces["after"], remedy.pieces["phrase"], strict=True)])
+    cost = "accuracy goes from {:.1%} to {:.1%}".format(*remedy.accuracy)
+    if flips < _HARMLESS:
+        return f"With the fix below, {cost}, and no piece that was tried changes {_HARMLESS:.0%}."
+    return (
+        f"With the fix below, {cost}; “{one_line(phrase)}”, which is also used elsewhere, still "
+        f"changes {flips:.1%}. To unlearn that, train again with the same list ignored."
+    )

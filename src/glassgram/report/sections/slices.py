@@ -9,11 +9,13 @@ from glassgram.diagnostics.slices import (
     MOST_VALUES,
     OTHER,
     WEAK_GAP,
+    Groups,
     builtin_groups,
     group_values,
     slice_accuracy,
 )
 from glassgram.report.content import Finding, ReportContext, ReportTable, Section
+from glassgram.report.examples import from_mistakes
 from glassgram.text.printable import one_line
 
 _MEDIUM_GAP, _HIGH_GAP = 0.05, 0.2
@@ -41,20 +43,23 @@ def section(context: ReportContext) -> Section:
     table = slice_accuracy([pair for pair in groupings if len(pair[1]) > 1], context.correct)
     note = (
         f"A slice is weak if its accuracy is at least {100 * WEAK_GAP:.0f} points below the "
-        f"rest's, and beyond noise after allowing for {len(table):,} comparisons (Fisher's exact "
-        f"test, Bonferroni). Values beyond the {MOST_VALUES} commonest ({MOST_REGIONS} for "
-        f"regions), or of fewer than {QUOTABLE_DOCUMENTS} documents, are pooled as {OTHER}."
+        f"rest's, and beyond noise after allowing for {len(table):,} comparisons. Rest is the "
+        f"accuracy on the other documents. Values beyond the {MOST_VALUES} commonest "
+        f"({MOST_REGIONS} for regions), or of fewer than {QUOTABLE_DOCUMENTS} documents, are "
+        f"pooled as {OTHER}."
     )
     result = ReportTable("slices", "Accuracy by slice", table, note)
     summary = (
         f"The documents were grouped into {len(table)} slices. The model does clearly worse on "
         f"{table['weak'].sum() or 'none'} of them."
     )
-    findings = _findings(table, len(context.texts))
+    findings = _findings(context, table, dict(groupings))
     return Section("slices", "Weak slices", summary, (result,), findings, skipped)
 
 
-def _findings(table: pd.DataFrame, n_documents: int) -> tuple[Finding, ...]:
+def _findings(
+    context: ReportContext, table: pd.DataFrame, groupings: dict[str, Groups]
+) -> tuple[Finding, ...]:
     """One for each way of slicing, about its weakest slice."""
     findings = []
     for name, weak in table[table["weak"]].groupby("slice", sort=False):
@@ -63,16 +68,18 @@ def _findings(table: pd.DataFrame, n_documents: int) -> tuple[Finding, ...]:
         described = wording.format(name=name, value=worst["value"])
         sentence = (
             f"The model is right on {worst['accuracy']:.1%} of the {worst['documents']:,} "
-            f"documents {described}, against {worst['rest']:.1%} of the rest."
+            f"documents {described}, against {worst['rest']:.1%} of the other "
+            f"{worst['other_documents']:,}."
         )
         if len(weak) > 1:
             sentence += f" It is also weak on {len(weak) - 1} more of these slices."
-        share, gap = float(worst["documents"] / n_documents), worst["rest"] - worst["accuracy"]
+        share, gap = worst["documents"] / len(context.texts), worst["rest"] - worst["accuracy"]
+        evidence = "slices", from_mistakes(context, groupings[str(name)][worst["value"]])
         # A region near the decision boundary is bound to be weak, and routing catches it.
         if gap < _MEDIUM_GAP or name == _REGION:
-            findings.append(Finding("note", share, sentence))
+            findings.append(Finding("note", share, sentence, *evidence))
         else:
             sentence += " Review such documents, or train on more of them."
             grave = worst["rest"] - worst["high"] >= _HIGH_GAP
-            findings.append(Finding("high" if grave else "medium", share, sentence))
+            findings.append(Finding("high" if grave else "medium", share, sentence, *evidence))
     return tuple(findings)
