@@ -55,7 +55,7 @@ def coverage(classifier: Classifier, test: Split) -> float:
         np.log(classifier.predict_proba(test.texts)),
         task.codes(test.labels, len(test)),
     )
-    return find_threshold(task, scores, labels, TARGET_ACCURACY).coverage
+    return find_threshold(task, scores, labels, TARGET_ACCURACY, None).coverage
 
 
 def show_plausibility(

@@ -73,3 +73,11 @@ def as_written(classifier):
     """The classifier that corrects no typo, so that no word's reading depends on the others."""
     model = classifier.model_
     return classifier.from_model(replace(model, encoder=replace(model.encoder, typo_words=0)))
+
+
+CODES = {"charged twice": "B1", "wrong invoice": "B2", "arrived late": "D1", "re:(?i)awful": "N1"}
+
+
+def mixed_texts():
+    """Empty, unknown, unsure and sure texts, with one cue or several."""
+    return ["", "qq ww zz", "the café soup", *reviews(30, 4, seed=7)[0], *tagged(20, seed=7)[0]]

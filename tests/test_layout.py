@@ -18,7 +18,7 @@ SOURCES = {
 ORDER = [
     *("version", "limits", "errors", "runtime", "data", "text", "model", "training", "explain"),
     *("regions", "scoring", "diagnostics", "display", "report", "estimator", "files", "interop"),
-    *("cli", "__main__", "__init__"),
+    *("service", "cli", "__main__", "__init__"),
 ]
 # Who may touch a model's parts: those that build them, and the methods that walk a head's layers.
 BUILDERS = ("model.", "training.", "regions.", "interop.torch_import")

@@ -11,15 +11,15 @@ from sklearn.base import BaseEstimator, ClassifierMixin, TransformerMixin, clone
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from glassgram.data.documents import as_documents, in_pieces, training_documents
+from glassgram.data.documents import as_documents, from_table, in_pieces, training_documents
 from glassgram.data.examples import Examples
 from glassgram.data.texts import Texts
 from glassgram.diagnostics.code_drafts import draft_codes, explain_sample
-from glassgram.diagnostics.comparison import compare_models
+from glassgram.diagnostics.comparison import Comparison
 from glassgram.diagnostics.document_vectors import document_vectors
 from glassgram.diagnostics.faithfulness import deletion_curves, faithfulness
 from glassgram.diagnostics.filters import FilterProfiles, filter_profiles
-from glassgram.diagnostics.routing import Routing, route
+from glassgram.diagnostics.routing import CONFIDENCE, Routing, route
 from glassgram.display.explanations import Explanations
 from glassgram.errors import GlassgramError, check_count, check_optional_count
 from glassgram.explain.attributions import explain
@@ -37,7 +37,9 @@ from glassgram.regions.selection import select_filters
 from glassgram.regions.unwrapping import Regions, unwrap
 from glassgram.runtime.atomic import PathLike
 from glassgram.runtime.threads import check_jobs
-from glassgram.scoring import score_columns
+from glassgram.scoring.columns import score_columns, to_frame
+from glassgram.scoring.decisions import review_flags
+from glassgram.scoring.policy import with_policy
 from glassgram.text.hub import DEFAULT_VECTORS
 from glassgram.training.active_learning import suggest
 from glassgram.training.distillation import add_pseudo_labels
@@ -370,21 +372,60 @@ class TextClassifier(ClassifierMixin, TransformerMixin, BaseEstimator):
     def compare(self, other: "TextClassifier", texts: Any, labels: Any = None) -> pd.DataFrame:
         """This classifier and another, such as one from `without`, as before and after, on the
         documents that neither was trained on."""
-        if not isinstance(other, TextClassifier):
-            raise GlassgramError("compare takes another classifier. For a file, use load(path).")
-        return compare_models(
-            self._model, other._model, *self._maybe_labelled(texts, labels), self._threads
+        return self._comparison(other, texts, labels).summary()
+
+    def compare_report(
+        self, other: "TextClassifier", texts: Any, labels: Any = None, *, include_text: bool = True
+    ) -> "Report":
+        """What changed from this classifier to another: accuracy with a paired test, classes,
+        predictions and reasons, with examples."""
+        from glassgram.report.versions import compare_versions
+
+        return compare_versions(self._comparison(other, texts, labels), include_text)
+
+    def monitor(self, newer: Any, *, reference: Any, include_text: bool = True) -> "Report":
+        """Shifts and new topics in `newer` texts, against earlier ones. It needs no labels."""
+        from glassgram.report.monitoring import monitor
+
+        sets = self._texts(newer, "newer"), self._texts(reference, "reference")
+        return monitor(self._model, *sets, include_text, self._threads)
+
+    def routing(
+        self,
+        texts: Any,
+        labels: Any,
+        *,
+        accuracy: float = 0.95,
+        confidence: float | None = CONFIDENCE,
+        by_class: bool = False,
+    ) -> Routing:
+        """The threshold from which new predictions reach `accuracy`, with this `confidence`; or one
+        for each class. Documents that the model was trained on are left out."""
+        texts, codes = self._labelled(texts, labels)
+        return route(self._model, texts, codes, accuracy, confidence, by_class, self._threads)
+
+    def with_policy(self, *, review_below: Any = None, codes: Any = None) -> Self:
+        """A new classifier that saves these, and applies them wherever it decides.
+
+        `review_below` is a confidence, or a dict with one for each class. `codes` is a dict or
+        table of phrases and their codes. None keeps what there is; 0 and {} remove it.
+        """
+        return self._with_model(with_policy(self._model, review_below, codes))
+
+    def decide(self, texts: Any, *, reasons: int = 0) -> pd.DataFrame:
+        """The columns that `glassgram predict` adds: prediction, probability, review, that many
+        `reasons`, and the policy's codes. `texts` may have gaps, and other columns."""
+        documents = from_table(texts, self._model.metadata.column_names("text"))
+        columns = score_columns(self._model, documents, reasons, self._threads)
+        return to_frame(
+            columns, texts.index if isinstance(texts, pd.Series | pd.DataFrame) else None
         )
 
-    def routing(self, texts: Any, labels: Any, *, accuracy: float = 0.95) -> Routing:
-        """The confidence threshold that reaches `accuracy` on these documents, less any that the
-        model was trained on."""
-        return route(self._model, *self._labelled(texts, labels), accuracy, self._threads)
-
-    def review(self, texts: Any, *, below: float = 0.0) -> list[str | None]:
+    def review(self, texts: Any, *, below: Any = None) -> list[str | None]:
         """Why a person should look at each document, or None: "no text", "mostly unknown words",
-        or "low confidence" if that is `below` a threshold, such as one from `routing`."""
-        return score_columns(self._model, self._texts(texts), 0, self._threads, below)[2].values
+        or "low confidence" if that is below the policy's threshold, or `below`."""
+        model = with_policy(self._model, below)
+        return list(review_flags(model, self._texts(texts), self._threads))
 
     def deletion_curves(self, texts: Any, labels: Any, **options: Any) -> pd.DataFrame:
         """Accuracy as words are deleted; options: methods, max_words, min_tokens, seed."""
@@ -468,6 +509,11 @@ class TextClassifier(ClassifierMixin, TransformerMixin, BaseEstimator):
     def _job(self, texts: Any, labels: Any, sample_weight: Any = None, **changes: Any) -> Job:
         settings = Settings.of(self.get_params() | changes)
         return Job.of(training_documents(texts, labels), labels, sample_weight, settings)
+
+    def _comparison(self, other: Any, texts: Any, labels: Any) -> Comparison:
+        if not isinstance(other, TextClassifier):
+            raise GlassgramError("compare takes another classifier. For a file, use load(path).")
+        return Comparison.of(self._model, other._model, self._texts(texts), labels, self._threads)
 
     def _labelled(self, texts: Any, labels: Any) -> tuple[Texts, np.ndarray]:
         texts = self._texts(texts)

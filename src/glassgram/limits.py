@@ -16,3 +16,6 @@ TABLE_ENTRIES = 2**32  # Words × slots.
 MAGNITUDE = 1e12
 SCORE = 1e150
 FIELDS = 32  # Text columns.
+REASONS = 100  # For each decision.
+REQUEST_BYTES = 8 * 2**20
+REQUEST_TEXTS = 1_000

@@ -91,7 +91,7 @@ def test_a_failure_leaves_no_draft(run, data, model_file, monkeypatch, error, co
     def fail(*_):
         raise error
 
-    monkeypatch.setattr("glassgram.scoring.score_columns", fail)
+    monkeypatch.setattr("glassgram.scoring.columns.score_columns", fail)
     outcome = run("predict", model_file, data, "--out", "out.xlsx")
     assert (outcome.code, message in outcome.err) == (code, True)
     assert os.listdir() == ["data.csv"]

@@ -53,3 +53,18 @@ def test_no_list_is_written_for_texts_without_reasons(run, model_file):
     outcome = run("codes", model_file, "data.csv", "--out", "codes.csv")
     assert (outcome.code, "has a reason" in outcome.err) == (1, True)
     assert not Path("codes.csv").exists()
+
+
+def test_route_saves_a_policy_that_predict_applies(run, table, model_file):
+    table.loc[:19, "label"] = "billing"
+    table.to_csv("data.csv", index=False)
+    Path("codes.csv").write_text("phrase,code\ncharged twice,B1\n")
+    options = "--by-class", "--codes", "codes.csv", "--out", "ready"
+    printed = run("route", model_file, "data.csv", *options).out
+    result = pd.read_csv(io.StringIO(run("predict", "ready", "data.csv").out))
+    assert f"{result['review'].isna().mean():.1%} of these rows" in printed
+    for label, own in result.groupby("prediction"):
+        assert re.search(rf"{label} +[\d.]+ +{len(own)} +{own['review'].isna().sum()} ", printed)
+    assert set(result["code_1"].dropna()) == {"B1"}
+    assert "low confidence" not in run("predict", "ready", "data.csv", "--review-below", 0).out
+    assert "--out" in run("route", model_file, "data.csv", "--codes", "codes.csv").err

@@ -10,7 +10,7 @@ SCORES = np.array([[5.0], [-4], [3], [2], [2], [1]])
 
 
 def route(labels, target):
-    return find_threshold(make_task(np.array([0, 1])), SCORES, np.array(labels), target)
+    return find_threshold(make_task(np.array([0, 1])), SCORES, np.array(labels), target, None)
 
 
 def test_the_lowest_threshold_that_reaches_the_target_never_splits_a_tie():
@@ -37,3 +37,34 @@ def test_review_flags(binary, multilabel):
     assert binary.review(texts) == [None, "no text", "mostly unknown words", None]
     assert binary.review(texts, below=threshold)[::3] == [None, "low confidence"]
     assert multilabel.review(["arrived late"], below=1) == ["low confidence"]
+
+
+def draw(rng, n):
+    """Scores that are calibrated, and labels drawn from them."""
+    scores = rng.normal(0, 4, (n, 1))
+    return scores, (rng.random(n) < sigmoid(scores[:, 0])).astype(int)
+
+
+def test_the_target_holds_on_new_rows_as_often_as_promised():
+    rng, task, held = np.random.default_rng(0), make_task(np.array([0, 1])), {None: [], 0.9: []}
+    for _ in range(100):
+        chosen_on, (scores, labels) = draw(rng, 1500), draw(rng, 1500)
+        for confidence, outcomes in held.items():
+            passed = (
+                task.confidence(scores)
+                >= find_threshold(task, *chosen_on, 0.95, confidence).threshold
+            )
+            outcomes.append(task.correct(scores, labels)[passed].mean() >= 0.95)
+    assert np.mean(held[None]) < 0.7 < 0.85 <= np.mean(held[0.9])
+
+
+def test_a_class_that_cannot_be_trusted_gets_its_own_threshold():
+    task, scores = make_task(np.array(["a", "b"])), np.repeat([[-3.0], [4.0]], [950, 50], axis=0)
+    labels = np.repeat([0, 1], [975, 25])
+    shared, own = (find_threshold(task, scores, labels, 0.95, 0.9, by) for by in (False, True))
+    assert shared.classes["precision"].tolist() == [1, 0.5]
+    assert (own.threshold, own.never_passed, own.coverage) == (
+        {"a": sigmoid(3.0), "b": 1},
+        ["b"],
+        0.95,
+    )

@@ -13,7 +13,7 @@ from python_calamine import CalamineWorkbook
 from glassgram import GlassgramError
 from glassgram.files import xlsx_output
 from glassgram.files.writing import write_table
-from glassgram.scoring import Column
+from glassgram.scoring.columns import Column
 
 DAY, MOMENT = dt.date(2024, 2, 29), dt.datetime(2024, 2, 29, 12, 30)
 AWKWARD = ["007", "NA", "café 😀", 'a "b", c', "a\tb", "a\nb", "a\rb", " a ", "\x1b[31m"]

@@ -12,7 +12,7 @@ from corpora import AWKWARD, SMALL, reviews, tagged
 
 from glassgram import GlassgramError, TextClassifier, predict_spark
 from glassgram.data.texts import Texts
-from glassgram.scoring import score_columns
+from glassgram.scoring.columns import score_columns
 
 pyspark = pytest.importorskip("pyspark")
 pytestmark = pytest.mark.skipif(not shutil.which("java"), reason="Spark needs Java")

@@ -33,7 +33,7 @@ def codes(
     from glassgram.files.codes import read_codes
     from glassgram.files.writing import check_output, table_ending, write_table
     from glassgram.model.storage import load_model
-    from glassgram.scoring import Column
+    from glassgram.scoring.columns import Column
     from glassgram.text.printable import format_count
 
     check_output(out, data, model_file, given)

@@ -16,13 +16,16 @@ import typer
 from typer.core import TyperCommand
 
 from glassgram.cli.codes import codes
+from glassgram.cli.compare import compare
 from glassgram.cli.console import say
 from glassgram.cli.demo import demo
 from glassgram.cli.explain import explain
+from glassgram.cli.monitor import monitor
 from glassgram.cli.predict import predict
 from glassgram.cli.regions import regions
 from glassgram.cli.report import report
 from glassgram.cli.route import route
+from glassgram.cli.serve import serve
 from glassgram.cli.suggest import suggest
 from glassgram.cli.train import train
 from glassgram.cli.without import without
@@ -77,7 +80,10 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for command in (demo, train, suggest, predict, explain, codes, report, regions, route, without):
+for command in (
+    *(demo, train, suggest, predict, explain, codes, report, regions, route, without),
+    *(serve, monitor, compare),
+):
     app.command(cls=_Command)(_wrap(command))
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
@@ -32,6 +32,8 @@ TableFile = Annotated[
         help="A .csv, .tsv, .jsonl, .parquet or .xlsx file. [default: CSV on stdout]",
     ),
 ]
+ReportFile = Annotated[Path | None, Option(metavar="FILE", help="A .html or .json file to write.")]
+NoText = Annotated[bool, Option("--no-text", help="Leave out every document's text, for sharing.")]
 _COLUMN = "The {0} column, or a path such as data.{0}. {1} [default: as in training, or {0}]"
 _TEXT = _COLUMN.format("text", "Repeat it for several.")
 _LABEL = _COLUMN.format("label", "Repeat it for one 0/1 column a label.")
@@ -142,15 +144,22 @@ class LabelledSource(TextSource):
     def read_encoded(
         self, data: Path, model: "Model", if_unlabelled: str | None = None
     ) -> tuple["Texts", "np.ndarray | None"]:
-        """Texts and encoded labels. With `if_unlabelled`, which says what is then lost, the table
-        may lack a label column."""
+        """As `read_if_labelled`, with the labels encoded."""
+        texts, labels, _ = self.read_if_labelled(data, model, if_unlabelled)
+        return texts, None if labels is None else model.task.encode(labels, len(labels))
+
+    def read_if_labelled(
+        self, data: Path, model: "Model", if_unlabelled: str | None, any_labels: bool = False
+    ) -> tuple["Texts", list[Any] | None, "np.ndarray | None"]:
+        """Texts, labels and their rows in the file. With `if_unlabelled`, which says what is then
+        lost, the table may lack a label column."""
         opened = self.open(data, model)
         names, found = self._columns("label", model, opened.table)
         if if_unlabelled and not (self.label or found):
             say(f"There is no column {names[0]!r}, so {if_unlabelled}. --label names another.")
-            return opened.read_all(), None
-        rows = self._read(opened, model)
-        return rows.texts, model.task.encode(rows.labels, len(rows.labels))
+            return opened.read_all(), None, None
+        rows = self._read(opened, model, any_labels=any_labels)
+        return rows.texts, rows.labels, rows.positions
 
     def _read(
         self, opened: "TextTable", model: "Model | None",

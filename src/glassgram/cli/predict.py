@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
+from glassgram import limits
 from glassgram.cli.console import progress, say
 from glassgram.cli.options import Data, ModelFile, TableFile, TextSource
 from glassgram.cli.pipelining import map_pipelined
@@ -28,33 +29,42 @@ def predict(
     data: Data,
     out: TableFile = None,
     reasons: Annotated[
-        int, Option(metavar="K", min=0, max=100, help="Add the K strongest reasons for each row.")
+        int,
+        Option(
+            metavar="K", min=0, max=limits.REASONS, help="Add the K strongest reasons for each row."
+        ),
     ] = 0,
     codes: Annotated[
         Path | None,
-        Option(metavar="FILE", help="A table of phrase and code: add these reason codes."),
+        Option(
+            metavar="FILE",
+            help="A table of phrase and code: add these reason codes. [default: the policy's]",
+        ),
     ] = None,
     review_below: Annotated[
-        float, Option(metavar="P", help="Flag rows of lower confidence; `route` finds a threshold.")
-    ] = 0.0,
+        float | None,
+        Option(metavar="P", help="Flag rows of lower confidence. [default: the policy's]"),
+    ] = None,
 ) -> None:
     """Write the table again, with each row's prediction and probability."""
     from glassgram.files.codes import read_codes
     from glassgram.files.writing import check_output, table_ending, write_table
     from glassgram.model.storage import load_model
-    from glassgram.scoring import NO_TEXT, Column, score_columns, unused_names
+    from glassgram.scoring.columns import Column, score_columns, unused_names
+    from glassgram.scoring.decisions import NO_TEXT
+    from glassgram.scoring.policy import with_policy
 
     check_output(out, data, model_file, codes)
     table_ending(out)
     model, threads = load_model(model_file), source.threads
-    book = None if codes is None else read_codes(codes)
+    model = with_policy(model, review_below, codes and read_codes(codes))
     opened = source.open(data, model)
     table = opened.table
     most_rows = _VALUES_AT_ONCE // (len(model.task.classes) + 6 * reasons)
     flags: Counter[str | None] = Counter()
 
     def decide(part: Part) -> tuple["Batch", list[Column]]:
-        return part[0], score_columns(model, part[1], reasons, threads, review_below, book)
+        return part[0], score_columns(model, part[1], reasons, threads)
 
     def batches() -> Iterator[list[Column]]:
         parts = _at_most(most_rows, opened.batches())

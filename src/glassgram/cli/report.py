@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Context, Option
 
 from glassgram.cli.console import show
-from glassgram.cli.options import Data, LabelledSource, ModelFile
+from glassgram.cli.options import Data, LabelledSource, ModelFile, NoText
 from glassgram.errors import GlassgramError, check_share
 from glassgram.text.printable import format_count
 
@@ -41,9 +41,7 @@ def report(
     target_accuracy: Annotated[
         float, Option(metavar="A", help="The accuracy that the routing threshold aims for.")
     ] = 0.95,
-    no_text: Annotated[
-        bool, Option("--no-text", help="Leave out every document's text, for sharing.")
-    ] = False,
+    no_text: NoText = False,
 ) -> None:
     """Write a validation report on labelled data that the model was not trained on."""
     from glassgram.model.storage import load_model
@@ -65,19 +63,22 @@ def report(
     publish(made, context, *filter(None, (out, json)))
 
 
-def check_report_file(option: str, path: Path, ending: str, *inputs: Path | None) -> None:
+def check_report_file(option: str, path: Path, endings: str, *inputs: Path | None) -> None:
+    """`endings` is as in ".html or .json"."""
     from glassgram.files.writing import check_output
 
-    if path.suffix.lower() != ending:
-        raise GlassgramError(f"{option} must end in {ending}, but it is {path}.")
+    if path.suffix.lower() not in endings.split(" or "):
+        raise GlassgramError(f"{option} must end in {endings}, but it is {path}.")
     check_output(path, *inputs)
 
 
 def publish(made: "Report", context: Context, *paths: Path) -> None:
-    """Save a report with the command that made it, and print its first findings."""
+    """Save a report with the command that made it, and print its headlines and first findings."""
     made = replace(made, command=_command_line(context))
     for path in paths:
         made.save(path)
+    for name, value, detail in made.headlines:
+        show(f"{value} {name} ({detail})" if name[0].islower() else f"{name}: {value} ({detail})")
     findings = made.findings
     show(f"{format_count(len(findings), 'finding')} on {format_count(made.documents, 'document')}.")
     for finding in findings[:_PRINTED_FINDINGS].itertuples():
@@ -85,7 +86,8 @@ def publish(made: "Report", context: Context, *paths: Path) -> None:
         show(*(f"      {command}" for command in finding.commands[1:]))
     if len(findings) > _PRINTED_FINDINGS:
         show(f"  The report has {len(findings) - _PRINTED_FINDINGS} more.")
-    show(f"Saved {' and '.join(map(str, paths))}")
+    if paths:
+        show(f"Saved {' and '.join(map(str, paths))}")
 
 
 def _command_line(context: Context) -> str:

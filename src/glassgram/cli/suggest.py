@@ -23,7 +23,7 @@ def suggest(
     from glassgram.files.table import matching
     from glassgram.files.writing import check_output, table_ending, write_table
     from glassgram.model.storage import load_model
-    from glassgram.scoring import Column, unused_names
+    from glassgram.scoring.columns import Column, unused_names
     from glassgram.training.active_learning import suggest as choose
 
     check_output(out, data, model_file)

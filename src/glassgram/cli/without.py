@@ -29,7 +29,7 @@ def without(
 ) -> None:
     """Make a model ignore words, phrases or patterns, with no retraining."""
 
-    from glassgram.diagnostics.comparison import compare_models
+    from glassgram.diagnostics.comparison import Comparison
     from glassgram.files.writing import check_output
     from glassgram.model.storage import load_model, save_model
     from glassgram.text.patterns import PATTERN_PREFIX
@@ -46,11 +46,13 @@ def without(
     if data is None:
         say("Add --data DATA to see what this does to accuracy.")
     else:
-        texts, labels = source.read_encoded(data, model, "accuracy is not shown")
-        rows = compare_models(model, fixed, texts, labels, threads).to_numpy()
+        texts, labels, _ = source.read_if_labelled(data, model, "accuracy is not shown")
+        rows = Comparison.of(model, fixed, texts, labels, threads).summary().to_numpy()
         show_table(
             ["measure", "before", "after"], ((m, f"{b:.2%}", f"{a:.2%}") for m, b, a in rows)
         )
+    if model.metadata.policy.review_below:
+        say("The review threshold was chosen for the old model. Run route again.")
     save_model(fixed, out)
     show(f"Saved {out}")
 

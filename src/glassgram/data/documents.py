@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from glassgram import limits
-from glassgram.data.texts import Texts, as_list, as_texts, check_sizes, is_missing
+from glassgram.data.texts import Texts, as_column, as_list, as_texts, check_sizes, is_missing
 from glassgram.errors import GlassgramError, check_count, format_values
 from glassgram.runtime.threads import in_parallel
 
@@ -52,6 +52,24 @@ def as_documents(
         columns = [_cells(_column(given, names.index(f)), f"column {f!r}") for f in fields]
         given = check_sizes(Texts.of_columns(columns, fields), name)
     return as_texts(given, name, allow_empty)
+
+
+def from_table(given: Any, names: list[str]) -> Texts:
+    """As a command reads a file: a table may have other columns than these, and a missing text is
+    an empty one."""
+    if len(names) > 1:
+        return as_documents(given, tuple(names))
+    columns = _column_names(given)
+    if len(columns) > 1:
+        found = [columns.index(name) for name in (names[0], "text") if name in columns]
+        if not found:
+            raise GlassgramError(
+                f"texts has no column {names[0]!r}, but {format_values(columns)}. Pass the text "
+                "column alone, or rename it."
+            )
+        given = _column(given, found[0])
+    column = as_column(given, "texts")
+    return _cells(column if hasattr(column, "__len__") else list(column), "texts")
 
 
 def in_pieces(

@@ -98,6 +98,16 @@ class Texts:
     def __iter__(self) -> Iterator[str]:
         return (self.decode(start, end) for start, end in pairwise(self.offsets.tolist()))
 
+    def strings(self) -> list[str]:
+        """All documents at once, which is quicker than one by one."""
+        whole, edges = (
+            self.decode(self.offsets[0], self.offsets[-1]),
+            self.offsets - self.offsets[0],
+        )
+        if len(whole) != edges[-1]:  # Not ASCII.
+            return list(self)
+        return [whole[start:end] for start, end in pairwise(edges.tolist())]
+
     def decode(self, start: int, end: int) -> str:
         """The string between two positions in `data`."""
         return str(self.data[start:end].data, "utf-8", "surrogatepass")
@@ -208,7 +218,7 @@ def as_list(column: Any) -> list[Any]:
     """A column's values as Python objects."""
     if type(column) is list:
         return column
-    for method in ("to_pylist", "to_list", "tolist"):
+    for method in ("to_pylist", "to_list", "tolist", "strings"):
         if hasattr(column, method):
             return list(getattr(column, method)())
     return list(column)

@@ -10,6 +10,7 @@ from glassgram.data.sampling import sample_documents
 from glassgram.data.texts import Texts
 from glassgram.diagnostics.evaluation import QUOTABLE_DOCUMENTS, Evaluation
 from glassgram.explain.attributions import explain
+from glassgram.scoring.decisions import review_flags
 from glassgram.text.characters import UNSPACED
 from glassgram.text.tokeniser import spelling
 
@@ -21,15 +22,15 @@ MOST_WORDS = 15
 class Period(NamedTuple):
     texts: Texts
     positions: np.ndarray  # Of this sample, among the texts that were given.
-    measures: np.ndarray  # documents × (each class predicted, confidence, unknown share).
+    measures: np.ndarray  # documents × (each class predicted, confidence, review, unknown share).
     rows: np.ndarray  # Of every token.
     documents: np.ndarray  # Of every token.
     unknown: pd.DataFrame  # By key: word, documents.
 
 
-def measure_period(evaluation: Evaluation, texts: Texts) -> Period:
+def measure_period(evaluation: Evaluation, texts: Texts, among: np.ndarray | None = None) -> Period:
     model, task = evaluation.model, evaluation.task
-    positions = sample_documents(texts, _SAMPLE_DOCUMENTS, evaluation.seed)
+    positions = sample_documents(texts, _SAMPLE_DOCUMENTS, evaluation.seed, among)
     texts = texts.take(positions)
     tokens, (rows, offsets, *_) = model.encoder.encode(texts)
     scores, lengths = model.scores(texts, evaluation.threads), np.diff(offsets)
@@ -39,7 +40,8 @@ def measure_period(evaluation: Evaluation, texts: Texts) -> Period:
     )
     predicted = task.indicators(task.decide(scores))
     unknown_share = np.bincount(documents, unknown, len(texts)) / np.maximum(lengths, 1)
-    measures = np.column_stack([predicted, task.confidence(scores), unknown_share])
+    reviewed = review_flags(model, texts, evaluation.threads).astype(bool)
+    measures = np.column_stack([predicted, task.confidence(scores), reviewed, unknown_share])
 
     at = np.flatnonzero(unknown & (tokens.kinds <= UNSPACED))
     uses = pd.DataFrame({"key": tokens.keys[at], "document": documents[at], "at": at})

@@ -21,7 +21,8 @@ SHAPES = {
     "links": r"(?:https?://|www\.)[!-~]+",
     "e-mail addresses": rf"{_START}[A-Za-z0-9._+-]{{1,64}}@[A-Za-z0-9-]+\.[A-Za-z0-9.-]+",
     "dates": rf"{_START}(?:[\dXx]{{1,4}}(?:/[\dXx]{{1,2}}/|-[\dXx]{{1,2}}-)[A-Za-z0-9]+>?"
-    rf"|\d\d?\.\d\d?\.\d{{4}}|(?:\d\d? {_MONTH}|{_MONTH} \d\d?,?) \d{{4}})",
+    r"|\d\d?\.\d\d?\.\d{4})",
+    "dates in words": rf"{_START}(?:\d\d? )?{_MONTH}(?: \d\d?,?)? \d{{4}}",
     "times": rf"{_START}\d\d?:\d\d(?::\d\d)?",
     "ratings": r"(?i:(?<![\d/])\d\d?(?:[.,]\d)?"
     r"(?: ?(?:/|out of) ?(?:100|10|5)(?![\d/])|[ -]stars?))",

@@ -23,8 +23,8 @@ _AGREEMENT = 0.8  # A phrase grows by a word that follows so many of its uses.
 _NOVELTY = 5.0  # How readily a woven phrase takes a new neighbour.
 _STRAY_NATS, _WOVEN_NATS = 2.8, -1.0
 _NEARLY_ALL, _STOCK_WORDS = 0.85, 5
-_SUPPORT = 4  # Times a class's usual share.
-_STOP = 0  # Among the words, what stands for punctuation or the edge of a text.
+_SUPPORT, _LEAST_SUPPORT = 4, 0.15  # Times a class's usual share of a word's uses; a share.
+_STOP, _NUMBER = 0, 1  # Among the words: punctuation or the edge of a text; any number.
 
 
 class Repeat(NamedTuple):
@@ -100,7 +100,7 @@ class Wording:
         stop, other = (np.isin(keys, word_keys(list(m))[1]) for m in (_STOPS, _OTHER_MARKS))
         at = np.flatnonzero(~stop & ~other)
         numeric = (cells.data[starts[at]] - 48 < 10) | (cells.data[ends[at] - 1] - 48 < 10)
-        words = 1 + pd.factorize(np.where(numeric, np.uint64(0), keys[at]))[0]
+        words = _NUMBER + pd.factorize(np.append(np.uint64(0), keys[at] * ~numeric))[0][1:]
         lines = np.searchsorted(np.flatnonzero(cells.data == 10), starts[at])
         opens = np.append(np.diff(cell[at], prepend=-1) > 0, True)
         stops = opens | np.append(np.diff(stop.cumsum()[at] + lines, prepend=0) > 0, True)
@@ -167,7 +167,8 @@ class Wording:
         ours, usual = self._class_model(code)[:2]
         labelled = self.data.labels[self.documents[starts], code].sum()
         hits, others = ours[own] - uses * labelled, self._counts[own] - uses * len(starts)
-        least = min(_SUPPORT * usual, usual + _LEAST_LEAN * (1 - usual))
+        hits = hits * (own != _NUMBER)
+        least = min(max(_SUPPORT * usual, _LEAST_SUPPORT), usual + _LEAST_LEAN * (1 - usual))
         return bool(np.any((hits >= max(3, len(starts) / 2)) & (hits >= least * others)))
 
     def _gain(self, given: np.ndarray, other: np.ndarray, code: int, way: int) -> np.ndarray:

@@ -1,7 +1,10 @@
 """Highlighted text as HTML."""
 
+import base64
 import functools
+import hashlib
 from collections.abc import Iterable, Iterator
+from importlib import resources
 
 import jinja2
 
@@ -33,3 +36,13 @@ def page(rows: Iterable[list[Highlight]], methods: list[str], title: str) -> Ite
     """A whole page, in pieces, so that it can be written as its documents are explained."""
     template = templates().get_template("display/templates/page.html")
     return template.generate(rows=rows, methods=methods, title=title)
+
+
+def read_asset(name: str) -> str:
+    """A script or style sheet, named by its path in the package."""
+    return resources.files("glassgram").joinpath(name).read_text("utf-8")
+
+
+def script_hash(script: str) -> str:
+    """For a page's security policy, which lets this one script run and no other."""
+    return base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()

@@ -30,6 +30,7 @@ class Matches(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class CodeBook:
+    entries: list[tuple[str, str]]  # Each a phrase or pattern, and its code.
     codes: np.ndarray
     phrases: list[Phrase]  # As written.
     stems: list[Phrase]  # The phrases again, once for each language.
@@ -59,7 +60,8 @@ class CodeBook:
         stems = [stem for language in languages for stem in _stems(words, phrases, language)]
         listed = [entries[entry] for entry in words * (1 + len(languages)) + patterns]
         codes, owners = np.unique(np.array(listed, object), return_inverse=True)
-        return cls(codes, phrases, stems, [compile_entry(p, "codes") for p in patterns], owners)
+        compiled = [compile_entry(pattern, "codes") for pattern in patterns]
+        return cls(list(entries.items()), codes, phrases, stems, compiled, owners)
 
     def find(self, texts: Texts, parse: Parse) -> Matches:
         """Where entries overlap the longest wins, and then the one that is spelled as the text."""

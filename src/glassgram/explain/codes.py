@@ -10,12 +10,18 @@ from glassgram.explain.code_book import CodeBook
 from glassgram.explain.reasons import Reasons, ValuedTokens, find_reasons
 from glassgram.text.boundaries import JOINED, SENTENCE
 from glassgram.text.segmentation import Parse
-from glassgram.text.spans import Spans, SpanTable, concatenate, run_positions, run_sums
+from glassgram.text.spans import Spans, SpanTable, Words, concatenate, run_positions, run_sums
 
 if TYPE_CHECKING:
     import pandas as pd
 
 _REASONS = 10
+
+
+class BlockCodes(NamedTuple):
+    quotations: Spans
+    codes: np.ndarray
+    unmapped_share: np.ndarray
 
 
 class CodedReasons(NamedTuple):
@@ -35,26 +41,30 @@ class CodedReasons(NamedTuple):
 
 
 def coded_reasons(explanations: Attributions, book: CodeBook, most: int) -> CodedReasons:
-    def code(
-        own: Attributions, parse: Parse, tokens: ValuedTokens
-    ) -> tuple[Spans, np.ndarray, np.ndarray]:
-        reasons, codes = assign_codes(own.texts, parse, tokens, book)
-        mapped = np.flatnonzero(codes >= 0)
-        pairs = reasons.documents[mapped] * len(book.codes) + codes[mapped]
-        _, first, group = np.unique(pairs, return_index=True, return_inverse=True)
-        totals = np.bincount(group, reasons.values[mapped]).astype(float)
-        leaders = reasons.take(mapped[first])._replace(values=totals).ranked().top(most)
-        by_first = np.empty(len(tokens.read), np.int64)
-        by_first[reasons.firsts] = codes
-        unmapped, whole = (
-            np.bincount(reasons.documents, reasons.values * w, len(own)) for w in (codes < 0, 1)
-        )
-        share = np.divide(unmapped, whole, out=np.ones(len(whole)), where=whole > 0)
-        return leaders.spans(tokens, own.word_columns), by_first[leaders.firsts], share
+    def code(own: Attributions, parse: Parse, tokens: ValuedTokens) -> BlockCodes:
+        return code_block(own.texts, own.word_columns, parse, tokens, book, most)
 
     parts, codes, shares = zip(*explanations.map_parsed(code), strict=True)
-    spans, names = concatenate(parts), book.codes[np.concatenate(codes)]
+    spans, names = concatenate(parts), np.concatenate(codes)
     return CodedReasons(spans.offsets, names, explanations.locate(spans), np.concatenate(shares))
+
+
+def code_block(
+    texts: Texts, words: Words, parse: Parse, tokens: ValuedTokens, book: CodeBook, most: int
+) -> BlockCodes:
+    reasons, codes = assign_codes(texts, parse, tokens, book)
+    mapped = np.flatnonzero(codes >= 0)
+    pairs = reasons.documents[mapped] * len(book.codes) + codes[mapped]
+    _, first, group = np.unique(pairs, return_index=True, return_inverse=True)
+    totals = np.bincount(group, reasons.values[mapped]).astype(float)
+    leaders = reasons.take(mapped[first])._replace(values=totals).ranked().top(most)
+    by_first = np.empty(len(tokens.read), np.int64)
+    by_first[reasons.firsts] = codes
+    unmapped, whole = (
+        np.bincount(reasons.documents, reasons.values * w, len(texts)) for w in (codes < 0, 1)
+    )
+    share = np.divide(unmapped, whole, out=np.ones(len(whole)), where=whole > 0)
+    return BlockCodes(leaders.spans(tokens, words), book.codes[by_first[leaders.firsts]], share)
 
 
 def assign_codes(

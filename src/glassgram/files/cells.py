@@ -7,7 +7,7 @@ import math
 from collections.abc import Sequence
 from typing import Any
 
-from glassgram.scoring import unused_names
+from glassgram.scoring.columns import unused_names
 
 
 def utf8(text: str) -> bytes:

@@ -7,7 +7,7 @@ from typing import Any
 from glassgram.data.texts import as_list
 from glassgram.errors import notify
 from glassgram.files.cells import cell_text
-from glassgram.scoring import Column
+from glassgram.scoring.columns import Column
 from glassgram.text.printable import format_count
 
 # Spreadsheets may drop blanks before they look, and may accept the full-width signs.

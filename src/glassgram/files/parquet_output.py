@@ -12,7 +12,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from glassgram.files.cells import cell_text, encodable, unique_names
-from glassgram.scoring import Column
+from glassgram.scoring.columns import Column
 
 # A column takes the first type that holds all its kinds of cell exactly, and is text otherwise.
 _HOLDS: dict[str, set[Any]] = {

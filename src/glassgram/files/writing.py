@@ -16,7 +16,7 @@ from glassgram.errors import GlassgramError
 from glassgram.files.cells import to_json, unique_names, utf8
 from glassgram.files.delimited_output import delimited_lines
 from glassgram.runtime.atomic import atomic_write, check_writable
-from glassgram.scoring import Column
+from glassgram.scoring.columns import Column
 from glassgram.text.printable import printable
 
 _TEXT_ENDINGS = (".csv", ".tsv", ".jsonl", ".ndjson")

@@ -15,7 +15,7 @@ import xlsxwriter
 from glassgram.data.texts import as_list
 from glassgram.errors import GlassgramError, format_values
 from glassgram.files.cells import cell_text, encodable
-from glassgram.scoring import Column
+from glassgram.scoring.columns import Column
 
 ROWS, COLUMNS, CELL_LENGTH = 1_048_576, 16_384, 32_767
 _DIGITS = 15  # Excel rounds longer numbers.

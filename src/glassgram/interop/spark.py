@@ -1,6 +1,7 @@
 """Scoring a Spark DataFrame where its rows are."""
 
-import os
+import pickle
+import uuid
 from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 from typing import TYPE_CHECKING, Any
@@ -8,12 +9,12 @@ from typing import TYPE_CHECKING, Any
 import pyarrow as pa
 
 from glassgram.data.texts import Texts, as_texts, check_sizes
-from glassgram.errors import GlassgramError, check_count, format_values
-from glassgram.explain.code_book import CodeBook
+from glassgram.errors import GlassgramError, format_values
+from glassgram.interop.models import as_model
 from glassgram.model.model import Model
-from glassgram.model.storage import load_model
 from glassgram.runtime.atomic import PathLike
-from glassgram.scoring import score_columns, unused_names
+from glassgram.scoring.columns import column_types, score_columns, unused_names
+from glassgram.scoring.policy import with_policy
 from glassgram.text.printable import format_count
 
 if TYPE_CHECKING:
@@ -22,6 +23,7 @@ if TYPE_CHECKING:
     from glassgram.estimator import TextClassifier
 
 _SIGNED = {"uint64": "int64"}  # Spark has no unsigned integers.
+_LAST_MODEL: dict[str, Model] = {}
 
 
 def predict_spark(
@@ -29,48 +31,47 @@ def predict_spark(
     model: "TextClassifier | PathLike",
     text: str | Sequence[str] | None = None,
     reasons: int = 0,
-    review_below: float = 0.0,
+    review_below: Any = None,
     codes: Any = None,
 ) -> "DataFrame":
     """`dataframe` with columns added: prediction, probability, review and that many `reasons`,
-    then the reason `codes` if there is a list of them.
+    then any reason codes. `review_below` and `codes` overrule the model's policy.
 
     `model` is a fitted classifier, or a model file on the driver. `text` names the text column
     ("text" by default), or for a model of several their list (by default those of training). A row
     without a token gets nulls.
     """
     _check_dataframe(dataframe)
-    trained, n_reasons = _as_model(model), check_count("reasons", reasons, least=0)
+    trained = with_policy(as_model(model), review_below, codes)
     positions = {name: _text_position(dataframe, name) for name in _text_names(text, trained)}
     from pyspark.sql.pandas.types import from_arrow_type
 
-    book = None if codes is None else CodeBook.of(codes)
-    # Spark already runs one task a core.
-    decide = partial(
-        score_columns, n_reasons=n_reasons, threads=1, review_below=review_below, book=book
-    )
-    added = decide(trained, Texts.of_columns([Texts.of([""])] * len(positions), list(positions)))
-    names = [*dataframe.columns, *unused_names((c.name for c in added), dataframe.columns)]
+    added = column_types(trained, reasons)
+    names = [*dataframe.columns, *unused_names(added, dataframe.columns)]
     # mapInArrow finds columns by name, which fails on names that repeat or hold a dot.
     numbered = dataframe.toDF(*map(str, range(len(dataframe.columns))))
     schema = type(numbered.schema)(list(numbered.schema))
-    for column in added:
-        schema.add(str(len(schema)), from_arrow_type(_arrow_type(column.type, pa.string())))
-    shared = dataframe.sparkSession.sparkContext.broadcast(trained)
-    return numbered.mapInArrow(partial(_score_batches, shared, positions, decide), schema).toDF(
-        *names
-    )
+    for kind in added.values():
+        schema.add(str(len(schema)), from_arrow_type(_arrow_type(kind, pa.string())))
+    # The model travels with the function, since Spark Connect cannot broadcast.
+    score = partial(_score_batches, pickle.dumps(trained), uuid.uuid4().hex, positions, reasons)
+    return numbered.mapInArrow(score, schema).toDF(*names)
 
 
 def _score_batches(
-    shared: Any, positions: dict[str, int], decide: Any, batches: Iterable[pa.RecordBatch]
-) -> Iterator[pa.RecordBatch]:
-    """Runs on a worker, which unpickles `shared.value` once and keeps it from task to task."""
+    pickled: bytes, key: str, positions: dict[str, int], reasons: int,
+    batches: Iterable[pa.RecordBatch],
+) -> Iterator[pa.RecordBatch]:  # fmt: skip
+    """Runs on a worker, which keeps its last model from task to task. It takes one thread, since
+    Spark already runs a task for each core."""
+    if (model := _LAST_MODEL.get(key)) is None:
+        _LAST_MODEL.clear()
+        model = _LAST_MODEL[key] = pickle.loads(pickled)
     for batch in batches:
         strings = [batch.column(position) for position in positions.values()]
         cells = [as_texts(s.fill_null("") if s.null_count else s, "a Spark batch") for s in strings]
         texts = check_sizes(Texts.of_columns(cells, list(positions)), "a Spark batch")
-        for column in decide(shared.value, texts):
+        for column in score_columns(model, texts, reasons, 1):
             values = pa.array(column.values, _arrow_type(column.type, strings[0].type))
             batch = batch.append_column(str(batch.num_columns), values)
         yield batch
@@ -115,12 +116,3 @@ def _text_position(dataframe: Any, text: str) -> int:
             f"({format_values(strings) or 'none'})."
         )
     return int(names.index(text))
-
-
-def _as_model(model: Any) -> Model:
-    if isinstance(model, str | os.PathLike):
-        return load_model(model)
-    trained = getattr(model, "model_", None)
-    if not isinstance(trained, Model):
-        raise GlassgramError("model must be a fitted TextClassifier or the path of a model file.")
-    return trained

@@ -10,6 +10,8 @@ from msgspec import UNSET, Meta, Struct, UnsetType
 
 from glassgram.text.ignored import Ignored
 
+Share = Annotated[float, Meta(ge=0, le=1)]
+
 
 class HeldOutMetrics(Struct, frozen=True, omit_defaults=True):
     documents: int
@@ -48,6 +50,14 @@ class ImportSource(Struct, frozen=True, rename={"library": "from"}):
     entries_left_out: int
 
 
+class Policy(Struct, frozen=True, omit_defaults=True):
+    """What is done with a prediction, wherever it is made."""
+
+    # The confidence that spares a review: one for all predictions, or one for each class.
+    review_below: Share | list[Share] = 0.0
+    codes: list[tuple[str, str]] = []  # Each a phrase and its reason code.
+
+
 class Metadata(Struct, frozen=True, omit_defaults=True):
     """A field at its default is absent from the record."""
 
@@ -67,6 +77,7 @@ class Metadata(Struct, frozen=True, omit_defaults=True):
     flattened: HeadChange | None = None
     filters: list[int] | None = None  # Those that `select_filters` kept.
     without: list[str] = []  # Ignored since training, not in it.
+    policy: Policy = Policy()
     other: dict[str, Any] = {}  # Keys that this version does not write, kept as they are.
 
     def column_names(self, role: str) -> list[str]:

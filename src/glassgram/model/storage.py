@@ -66,6 +66,7 @@ def load_model(path: PathLike) -> Model:
             newer = description["format"] > FORMAT_VERSION
             if not newer and description["tokeniser"] <= TOKENISER_VERSION:
                 model = _deserialise(description, content)
+                _check_policy(model)
                 sha256 = hashlib.file_digest(stream, "sha256").hexdigest()
                 object.__setattr__(model, "file_sha256", sha256)
                 return model
@@ -81,6 +82,12 @@ def load_model(path: PathLike) -> Model:
         f"{description.get('tokeniser')}; this one reads up to {FORMAT_VERSION} and "
         f"{TOKENISER_VERSION}). Upgrade glassgram."
     )
+
+
+def _check_policy(model: Model) -> None:
+    below = model.metadata.policy.review_below
+    if isinstance(below, list) and (model.task.multilabel or len(below) != len(model.task.classes)):
+        raise GlassgramError("its review thresholds do not match its classes")
 
 
 def _digest(description: dict[str, Any], tensors: Tensors) -> str:

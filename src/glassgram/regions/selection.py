@@ -7,6 +7,7 @@ import numpy as np
 from glassgram.data.splitting import MIN_HELD_OUT
 from glassgram.errors import check_count
 from glassgram.model.heads import NetworkHead
+from glassgram.model.metadata import Policy
 from glassgram.model.model import Model
 from glassgram.runtime.matmul import dense
 from glassgram.training.balancing import Balance, balance_classes
@@ -44,6 +45,8 @@ def select_filters(model: Model, k: int, job: Job) -> Model:
     selected = replace(network, bank=model.bank.subset(kept), head=head).with_metadata(
         merged=None, flattened=None, l1_path=[], filters=kept.tolist()
     )
+    if not job.task.matches(model.task):
+        selected = selected.with_metadata(policy=Policy())
     return _calibrate(model, selected, job, balance)
 
 

@@ -11,7 +11,6 @@ from glassgram.data.documents import as_documents
 from glassgram.data.texts import as_column, as_list
 from glassgram.errors import GlassgramError, check_length, check_share
 from glassgram.model.model import Model
-from glassgram.model.storage import model_sha256
 from glassgram.model.unseen import encode_known, unseen_rows
 from glassgram.report.content import ReportContext, Section, UnseenLabels
 from glassgram.report.examples import join_labels
@@ -28,7 +27,6 @@ from glassgram.report.sections import (
     shortcuts,
     slices,
 )
-from glassgram.text.printable import format_count
 
 _SECTIONS = (
     performance.section,
@@ -93,15 +91,10 @@ def build_report(
     )
     sections = [section(context) for section in _SECTIONS]
     _add_class_reasons(sections)
-    kind = "labels, any number a document" if model.task.multilabel else "classes"
-    about = {
-        "Model": f"{len(model.task.classes):,} {kind}; SHA-256 {model_sha256(model)[:12]}",
-        "Data": f"{format_count(len(texts), 'labelled document')}; SHA-256 "
-        + identity.data_hash(texts, model.task.decode(context.labels))[:12],
-    }
+    data = identity.describe_data(texts, model.task.decode(context.labels))
     report = Report(
         title="Model validation report",
-        about=about,
+        about={"Model": identity.describe_model(model), "Data": data},
         documents=len(texts),
         left_out=given - len(texts) - len(aside),
         sections=tuple(sections),

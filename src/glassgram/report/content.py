@@ -3,7 +3,7 @@
 import functools
 import json
 import shlex
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
@@ -53,7 +53,7 @@ class Example(NamedTuple):
     before: str
     change: str
     after: str
-    # An excerpt, in pieces that are "added", "removed" or "". Empty when text is left out.
+    # An excerpt, in pieces that are "added", "removed", "reason" or "". Empty without text.
     pieces: tuple[tuple[str, str], ...]
 
 
@@ -116,6 +116,15 @@ class Section:
     findings: tuple[Finding, ...] = ()
     skipped: tuple[str, ...] = ()  # A sentence for each part that could not run, saying why.
     headlines: tuple[Headline, ...] = ()  # For the top of the page.
+
+    @classmethod
+    def of(
+        cls, name: str, title: str, summary: str, parts: list["Part"], skipped: Sequence[str] = ()
+    ) -> "Section":
+        tables = tuple(table for part in parts for table in part.tables)
+        findings = tuple(finding for part in parts for finding in part.findings)
+        headlines = tuple(headline for part in parts for headline in part.headlines)
+        return cls(name, title, summary, tables, findings, tuple(skipped), headlines)
 
 
 class Part(NamedTuple):

@@ -1,8 +1,9 @@
 """Documents that show a finding, with the text that matters marked."""
 
 import difflib
-from collections.abc import Iterator, Sequence
-from itertools import pairwise
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import cycle, pairwise
 from typing import Any
 
 import numpy as np
@@ -46,9 +47,9 @@ def by_reason(
     labels: Sequence[str | None],
     data: str = "examined",
 ) -> tuple[Example, ...]:
-    """Each document, without the strongest reason for its prediction."""
+    """Each document, without its strongest reason."""
     explained, shorter = explain(model, texts), texts.data.copy()
-    reasons, words = explained.reason_columns(1, "for"), explained.word_columns
+    reasons, words = explained.reason_columns(1), explained.word_columns
     for i, (low, high) in enumerate(pairwise(reasons.offsets)):
         if low < high:
             first, base = words.offsets[i] + reasons.firsts[low], texts.offsets[i]
@@ -59,13 +60,30 @@ def by_reason(
     return tuple(compare(model, texts, changed, change, rows, labels, data))
 
 
+def by_words(model: Model, texts: Texts, rows: np.ndarray, words: list[str]) -> tuple[Example, ...]:
+    """Newer documents as they are, with these words marked."""
+    spelled = [r"\W?".join(map(re.escape, re.split("[ -]", word))) for word in words]
+    pattern = re.compile(f"({'|'.join(spelled) or '$^'})", re.IGNORECASE)
+    marked = (_excerpt(zip(pattern.split(text), cycle(("", "reason")))) for text in texts)
+    facts = zip(rows.tolist(), describe_predictions(model, texts), marked, strict=True)
+    return tuple(Example(row, "newer", None, now, "", now, pieces) for row, now, pieces in facts)
+
+
 def compare(
     model: Model, before: Texts, after: Texts, change: str,
     rows: np.ndarray, labels: Sequence[str | None], data: str = "examined",
 ) -> list[Example]:  # fmt: skip
     old, new = describe_predictions(model, before), describe_predictions(model, after)
     return [
-        Example(int(row), data, labels[i], old[i], change, new[i], _excerpt(before[i], after[i]))
+        Example(
+            int(row),
+            data,
+            labels[i],
+            old[i],
+            change,
+            new[i],
+            _excerpt(_differences(before[i], after[i])),
+        )
         for i, row in enumerate(rows)
     ]
 
@@ -85,9 +103,15 @@ def _facts(context: ReportContext, documents: np.ndarray) -> tuple[np.ndarray, l
     return context.row_numbers(documents), list(map(join_labels, labels))
 
 
-def _excerpt(before: str, after: str) -> tuple[tuple[str, str], ...]:
+def quote_reason(text: str, reason: str) -> tuple[tuple[str, str], ...]:
+    return _excerpt(
+        zip(text.partition(reason) if reason else [text], ("", "reason", ""), strict=False)
+    )
+
+
+def _excerpt(whole: Iterable[tuple[str, str]]) -> tuple[tuple[str, str], ...]:
     """The first few changes, with the text around them."""
-    pieces = [(printable(text), kind) for text, kind in _differences(before, after) if text]
+    pieces = [(printable(text), kind) for text, kind in whole if text]
     changes = [i for i, (_, kind) in enumerate(pieces) if kind]
     more = changes[_MOST_CHANGES:]
     pieces, shown = pieces[: more[0]] if more else pieces, []

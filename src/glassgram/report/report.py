@@ -1,13 +1,10 @@
 """What `report` returns: one set of figures, as DataFrames, JSON or a page."""
 
-import base64
 import datetime
-import hashlib
 import json
 import math
 from dataclasses import dataclass, field, replace
 from html import escape
-from importlib import resources
 from pathlib import Path
 from typing import Any, get_args
 
@@ -15,10 +12,10 @@ import numpy as np
 import pandas as pd
 
 from glassgram.data.texts import is_missing
-from glassgram.display.html import templates
+from glassgram.display.html import read_asset, script_hash, templates
 from glassgram.errors import GlassgramError
 from glassgram.report.charts import arrange
-from glassgram.report.content import ROW_NOTE, Finding, Section, Severity
+from glassgram.report.content import ROW_NOTE, Finding, Headline, Section, Severity
 from glassgram.report.explorer import Explorer
 from glassgram.report.tables import lay_out
 from glassgram.runtime.atomic import PathLike, atomic_write
@@ -64,6 +61,10 @@ class Report:
         return pd.DataFrame(rows, columns=columns)
 
     @property
+    def headlines(self) -> list[Headline]:
+        return [headline for section in self.sections for headline in section.headlines]
+
+    @property
     def tables(self) -> dict[str, pd.DataFrame]:
         """Every table and every chart's figures, by name."""
         return {e.name: e.frame.copy() for section in self._parts for e in section.tables}
@@ -92,7 +93,7 @@ class Report:
         html = template.render(
             report=self,
             findings=[finding for _, finding in self._ranked],
-            tiles=[headline for section in self.sections for headline in section.headlines],
+            tiles=self.headlines,
             held=self.explorer.rows if self.explorer else None,
             layout=lay_out,
             arranged=arrange,
@@ -100,8 +101,7 @@ class Report:
             version=__version__,
             styles=_asset("report.css"),
             script=script,
-            # The page's policy lets this one script run, and no other.
-            script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
+            script_hash=script_hash(script),
         )
         return printable(html)
 
@@ -136,7 +136,7 @@ class Report:
 
 
 def _asset(name: str) -> str:
-    return (resources.files("glassgram.report") / "templates" / name).read_text("utf-8")
+    return read_asset(f"report/templates/{name}")
 
 
 def _without_text(section: Section) -> Section:

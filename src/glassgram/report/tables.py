@@ -33,6 +33,7 @@ _COLUMN_FORMATS = {
     **dict.fromkeys(("p_value", "importance", "largest_error", "response_std"), "number"),
     **dict.fromkeys(("local_auc", "global_auc", "comprehensiveness", "sufficiency"), "number"),
     "drift.shift": "points",
+    "threshold": "probability",
 }
 _ACRONYMS = {"f1": "F1", "auc": "AUC", "sha256": "SHA-256"}
 # The column that is also drawn as a bar, by table.
@@ -72,6 +73,7 @@ def lay_out(table: ReportTable) -> TableLayout:
 
 def _unfolded_rows(table: ReportTable, most: int) -> np.ndarray:
     if table.name != "top_reasons":
+        most = len(table.frame) if table.name.startswith("shortcut_") else most
         return np.arange(len(table.frame)) < most
     # A few rows of many classes say more than all the rows of the first.
     groups = table.frame.groupby("label", sort=False)

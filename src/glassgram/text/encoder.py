@@ -71,6 +71,10 @@ class Encoder:
     typo_words: int = 0  # A typo may be read as any of the first so many words.
     subwords: Subwords | None = None
 
+    @property
+    def drops_tokens(self) -> bool:
+        return bool(self.max_tokens or self.ignored.entries)
+
     def encode(self, texts: Texts) -> tuple[Tokens, Corpus]:
         tokens = read_tokens(texts, self.ignored, self.max_tokens, self.cut_first)
         rows = self.vocabulary.rows(tokens.keys)

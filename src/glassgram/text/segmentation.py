@@ -41,8 +41,8 @@ class Parse(NamedTuple):
     scopes: np.ndarray
 
     @classmethod
-    def of(cls, texts: Texts) -> "Parse":
-        tokens = tokenise(texts)
+    def of(cls, texts: Texts, tokens: Tokens | None = None) -> "Parse":
+        tokens = tokenise(texts) if tokens is None else tokens
         bits, languages = word_classes(tokens)
         boundaries = b.find_boundaries(*by_cell(texts, tokens), bits)
         return cls(tokens, bits, languages, boundaries, find_scopes(bits, boundaries))

@@ -16,11 +16,12 @@ from glassgram.model.model import Model
 from glassgram.model.storage import model_sha256
 from glassgram.report.content import ReportContext, ReportTable, Section
 from glassgram.text.identifiers import has_identifier
-from glassgram.text.printable import one_line
+from glassgram.text.printable import format_count, one_line
 from glassgram.text.tokeniser import TOKENISER_VERSION
 from glassgram.version import __version__
 
 _LONGEST_VALUE = 2_000
+_SHORT_HASH = 12
 _UNKNOWN = "not recorded"
 
 
@@ -51,6 +52,16 @@ def section(context: ReportContext) -> Section:
     return Section("identity", "Identity", summary, tables)
 
 
+def describe_model(model: Model) -> str:
+    kind = "labels, any number a document" if model.task.multilabel else "classes"
+    return f"{len(model.task.classes):,} {kind}; SHA-256 {model_sha256(model)[:_SHORT_HASH]}"
+
+
+def describe_data(texts: Texts, labels: list[Any] | None = None) -> str:
+    documents = format_count(len(texts), "document" if labels is None else "labelled document")
+    return f"{documents}; SHA-256 {data_hash(texts, labels)[:_SHORT_HASH]}"
+
+
 def data_hash(texts: Texts, labels: list[Any] | None) -> str:
     """SHA-256 of the texts' number and lengths, their UTF-8 bytes, and their labels as JSON."""
     digest = hashlib.sha256(np.append(len(texts), np.diff(texts.offsets)).astype("<i8").tobytes())
@@ -69,7 +80,7 @@ def _entries(entries: Sequence[str], context: ReportContext) -> list[str]:
 
 def _model_facts(context: ReportContext) -> dict[str, Any]:
     model, metadata = context.model, context.model.metadata
-    facts = {
+    facts: dict[str, Any] = {
         "SHA-256 of the model file": model_sha256(model),
         "labels a document": "any number" if model.task.multilabel else "one",
         "classes": len(model.task.classes),
@@ -83,6 +94,10 @@ def _model_facts(context: ReportContext) -> dict[str, Any]:
         "made with glassgram": metadata.glassgram or _UNKNOWN,
         "ignored": ", ".join(_entries(model.encoder.ignored.entries, context)) or "nothing",
     }
+    if metadata.policy.review_below:
+        facts["review below a confidence of"] = metadata.policy.review_below
+    if metadata.policy.codes:
+        facts["phrases with a reason code"] = len(metadata.policy.codes)
     if metadata.without:
         facts["ignored only since training"] = ", ".join(_entries(metadata.without, context))
     return facts

@@ -58,12 +58,7 @@ def section(context: ReportContext) -> Section:
         f"The model {'gets every label right' if task.multilabel else 'is right'} on "
         f"{accuracy:.1%} of {len(correct):,} documents (95% interval {low:.1%} to {high:.1%})."
     )
-    tables = tuple(table for part in parts for table in part.tables)
-    findings = tuple(finding for part in parts for finding in part.findings)
-    headlines = tuple(headline for part in parts for headline in part.headlines)
-    return Section(
-        "performance", "Performance", summary, tables, findings, tuple(skipped), headlines
-    )
+    return Section.of("performance", "Performance", summary, parts, skipped)
 
 
 def _overall(context: ReportContext) -> Part:
@@ -221,18 +216,27 @@ def _routing(context: ReportContext) -> Part:
         note = (
             f"Accepting predictions of at least {route.threshold:.1%} confidence handles "
             f"{route.coverage:.1%} of the {len(context.texts):,} documents at {route.accuracy:.1%} "
-            f"accuracy, and leaves {1 - route.coverage:.1%} for review. The threshold was chosen "
-            "on these documents, so confirm it on others."
+            f"accuracy, and leaves {1 - route.coverage:.1%} for review. It was chosen to reach "
+            f"{route.target:.1%} on as many new documents, with {route.confidence:.0%} confidence."
         )
     else:
         low = high = np.nan
-        note = f"No confidence threshold reaches {route.target:.1%} accuracy on these documents."
+        note = (
+            f"No confidence threshold can promise {route.target:.1%} accuracy from these "
+            f"{len(context.texts):,} documents."
+        )
         findings.append(Finding("note", 1.0, note, "routing", from_mistakes(context)))
     names = "target", "threshold", "coverage", "documents", "accuracy"
     row = {name: getattr(route, name) for name in names} | {"low": low, "high": high}
+    classes = route.classes.drop(columns="threshold").nlargest(_MOST_CLASSES, "predicted")
+    classes = classes.sort_values("coverage", kind="stable", ignore_index=True)
+    by_class = "Of a class's predictions, the share that pass, and how many of those are right."
+    if route.documents and route.never_passed:
+        by_class += f" None passes as {_some([f'“{one_line(c)}”' for c in route.never_passed])}."
     curve = "The share of documents at or above each confidence threshold, and their accuracy."
     tables = [
         ReportTable("routing", "Routing", pd.DataFrame([row]), note),
+        ReportTable("routing_by_class", "Routing for each class", classes, by_class),
         ReportTable("coverage", "Coverage and accuracy", route.curve, curve),
     ]
     detail = (

@@ -60,7 +60,7 @@ def _fix_table(shortcut: Shortcut, number: int) -> ReportTable:
     remedy, size = shortcut.remedy, len(shortcut.appended.documents)
     members = zip(shortcut.members, shortcut.flips, remedy.members, strict=True)
     rows: list[tuple[Any, ...]] = [(m.shown, "whole", size, old, new) for m, old, new in members]
-    rows += [(phrase, "a piece", size, old, new) for phrase, old, new in remedy.pieces.to_numpy()]
+    rows += [(phrase, "piece", size, old, new) for phrase, old, new in remedy.pieces.to_numpy()]
     columns = ["phrase", "kind", "appended_to", "flips_before_the_fix", "flips_after_it"]
     before, after, documents = remedy.accuracy
     note = (

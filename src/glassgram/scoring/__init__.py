@@ -1,0 +1,1 @@
+"""From texts to decisions, in the same way for every interface."""
