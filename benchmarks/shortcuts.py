@@ -63,7 +63,9 @@ def main(options: Namespace) -> None:
         test = load(options.data, name, "test").sample(options.rows)
         classifier = TextClassifier(random_state=0).fit(train.texts, train.labels)
         found = audit(classifier, train, test, alone=False)
-        named = (f"{s.family.name or s.members[0].shown!r} {s.appended.flips:.0%}" for s in found)
+        named = (
+            f"{s.family.name or s.members[0].shown[:30]!r} {s.appended.flips:.0%}" for s in found
+        )
         alarms.append([name, str(len(found)), ", ".join(named)])
         print(*alarms[-1], file=sys.stderr)
         for rate in () if options.clean else RATES:

@@ -112,3 +112,11 @@ def test_awkward_texts_give_no_finding_and_the_same_answer_twice(part, texts, bi
 def test_multilabel_reasons_lean_to_their_own_label(multilabel):
     frame = shortcuts.section(context(multilabel, *tagged(400, 1))).tables[-1].frame
     assert set(frame["label"][frame["phrase"].str.contains("invoice|charged")]) == {"billing"}
+
+
+def test_shortcuts_past_the_first_few_share_a_finding(monkeypatch):
+    for module in "diagnostics", "report.sections":
+        monkeypatch.setattr(f"glassgram.{module}.shortcuts.IN_DEPTH", 1)
+    marks = ["{{ref}}", "[[id]]", "a_b_c"]
+    first, rest = audit(lambda rng: rng.choice(marks), ["billing"])[1].findings
+    assert ({first.fix[0], *rest.fix}, "2 more" in rest.sentence) == (set(marks), True)

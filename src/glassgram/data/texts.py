@@ -104,8 +104,9 @@ class Texts:
             self.decode(self.offsets[0], self.offsets[-1]),
             self.offsets - self.offsets[0],
         )
-        if len(whole) != edges[-1]:  # Not ASCII.
-            return list(self)
+        if len(whole) != edges[-1]:  # Characters are counted without their further bytes.
+            further = self.data[self.offsets[0] : self.offsets[-1]].view(np.int8) < -64
+            edges = edges - np.searchsorted(np.flatnonzero(further), edges)
         return [whole[start:end] for start, end in pairwise(edges.tolist())]
 
     def decode(self, start: int, end: int) -> str:
@@ -218,7 +219,7 @@ def as_list(column: Any) -> list[Any]:
     """A column's values as Python objects."""
     if type(column) is list:
         return column
-    for method in ("to_pylist", "to_list", "tolist", "strings"):
+    for method in ("to_pylist", "to_list", "tolist"):
         if hasattr(column, method):
             return list(getattr(column, method)())
     return list(column)

@@ -27,9 +27,13 @@ class Remedy(NamedTuple):
     accuracy: tuple[float, float, int]  # Before, after, and on how many documents.
 
 
-def find_remedy(probe: Probe, data: LabelledTokens, family: Family, spellings: list[str]) -> Remedy:
+def find_remedy(
+    probe: Probe, data: LabelledTokens, family: Family, spellings: list[str], in_depth: bool
+) -> Remedy:
     """The family's own entry. A model also learns a family's pieces, such as the year of a date, so
     those that still flip predictions and are seldom used elsewhere are added."""
+    if not in_depth:
+        return Remedy([family.fix], [], pd.DataFrame(), (np.nan, np.nan, 0))
     evaluation, pieces = probe.evaluation, _pieces(probe, data, family, spellings)
     entries, fixed = [family.fix], probe.without([family.fix])
     for piece in sorted(pieces, key=len):

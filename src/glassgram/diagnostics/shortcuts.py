@@ -24,6 +24,7 @@ from glassgram.diagnostics.probes import Probe, Trial, strengths
 from glassgram.diagnostics.remedies import Remedy, find_remedy
 from glassgram.diagnostics.top_reasons import top_reasons
 from glassgram.text.identifiers import has_identifier
+from glassgram.text.ignored import Ignored
 from glassgram.text.phrases import occurrences, parse_phrases
 from glassgram.text.printable import one_line
 from glassgram.text.tokeniser import mask_long_numbers
@@ -31,9 +32,10 @@ from glassgram.text.tokeniser import mask_long_numbers
 LEAST_FLIPS = 0.03
 _LEAST_PULL, _STRONG_PULL = 0.01, 0.05  # With labels that lean the same way, and without.
 _CHANCE = 1e-3
-_MOST_REASONS, _MOST_FAMILIES, _MOST_SHORTCUTS = 20, 60, 8
+IN_DEPTH = 6  # For later shortcuts, no pieces are tried.
+_MOST_REASONS, _MOST_FAMILIES = 20, 150
 _STRONGEST, _COMMONEST = 4, 2  # The spellings of a family that are tried.
-_SCREENING_DOCUMENTS = 250
+_SCREENING_DOCUMENTS = 200
 _TRAINING_DOCUMENTS = 10_000
 UNQUOTED = "(one of them)"
 
@@ -84,19 +86,20 @@ class Audit:
             order = np.argsort([-trial.flips for trial in trials], kind="stable")
             members, appended = [members[i] for i in order], trials[order[0]]
             code = int(probe.pulls(appended).argmax())
+            left = Ignored.of(fixes).erase(Texts.of([members[0].spelling]))[0]
             if not self._decides(probe, appended, members[0]) or (
-                fixes and probe.without(fixes).append(members[0].spelling).flips < LEAST_FLIPS
+                left != members[0].spelling and probe.append(left).flips < LEAST_FLIPS
             ):
                 continue
-            remedy = find_remedy(probe, self.data, family, [m.spelling for m in members])
+            spellings = [member.spelling for member in members]
+            remedy = find_remedy(probe, self.data, family, spellings, len(found) < IN_DEPTH)
             deleted = self._having(family.documents).ignore(remedy.entries)
             flips = [trials[i].flips for i in order]
             figures = self._figures(members[0], code, probe, appended, deleted)
             found.append(Shortcut(family, members, flips, figures, appended, deleted, remedy))
             fixes += remedy.entries
-            if len(found) == _MOST_SHORTCUTS:
-                break
-        return sorted(found, key=lambda shortcut: -shortcut.appended.flips)
+        parts = found[:IN_DEPTH], found[IN_DEPTH:]
+        return [s for part in parts for s in sorted(part, key=lambda s: -s.appended.flips)]
 
     def reasons(self) -> pd.DataFrame:
         """The most frequent reasons, appended and deleted; the strongest pull first."""

@@ -80,9 +80,7 @@ def _terms(evaluation: Evaluation, texts: Texts) -> _Terms:
     closes[by_cell(texts, tokens)[1].offsets] = True
     pairs = singles[~closes[singles + 1]]
     seconds = pairs + 1 + ((bits[pairs + 1] & w.HYPHEN > 0) & ~closes[pairs + 2])
-    kept = word[seconds] & (
-        (bits[seconds] & w.FUNCTION_WORD == 0) | (bits[seconds] & w.PARTICLE > 0)
-    )
+    kept = word[seconds] & ((bits[seconds] & w.FUNCTION_WORD == 0) | (bits[seconds] & w.SUFFIX > 0))
     pairs, seconds = pairs[kept], seconds[kept]
     firsts, lasts = np.append(singles, pairs), np.append(singles, seconds)
     keys = np.append(tokens.keys[singles], tokens.keys[pairs] * MIX + tokens.keys[seconds])

@@ -70,7 +70,8 @@ class _OptionalCache(FunctionCache):
 
 
 def _compile(function: Function, **options: Any) -> Function:
-    options.update(nogil=True, error_model="numpy", no_cfunc_wrapper=True)
+    # Without Numba's runtime no array is reference-counted, which can cost more than the work.
+    options.update(nogil=True, error_model="numpy", no_cfunc_wrapper=True, _nrt=False)
     dispatcher = numba.njit(**options)(function)
     with suppress(RuntimeError):  # Neither the package nor HOME is writable.
         dispatcher._cache = _OptionalCache(function)
@@ -78,7 +79,7 @@ def _compile(function: Function, **options: Any) -> Function:
 
 
 def kernel(function: Function) -> Function:
-    """Compile on first use. The kernel releases the GIL and checks no bounds."""
+    """Compile on first use. The kernel releases the GIL, checks no bounds and cannot allocate."""
     return _compile(function)
 
 

@@ -86,18 +86,22 @@ def store(typing: Any, array: Any, index: Any, lanes: Any, count: Any) -> Any:
     return (types.void(array, index, lanes, count), generate) if fits else None
 
 
-@intrinsic
-def prefetch(typing: Any, array: Any, index: Any) -> Any:
-    """Ask the CPU to start fetching what `load(array, index)` will read."""
+def _prefetcher(size: int) -> Any:
+    def prefetch(typing: Any, array: Any, index: Any) -> Any:
+        def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
+            address = _address(context, builder, signature, args)
+            start = builder.bitcast(address, ir.IntType(8).as_pointer())
+            for offset in range(0, size, 64):
+                line = builder.gep(start, [_INT(offset)])
+                _call(builder, "llvm.prefetch.p0", ir.VoidType(), [line, _INT(0), _INT(3), _INT(1)])
 
-    def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
-        address = _address(context, builder, signature, args)
-        start = builder.bitcast(address, ir.IntType(8).as_pointer())
-        for offset in range(0, 4 * LANES, 64):
-            line = builder.gep(start, [_INT(offset)])
-            _call(builder, "llvm.prefetch.p0", ir.VoidType(), [line, _INT(0), _INT(3), _INT(1)])
+        return types.void(array, index), generate
 
-    return types.void(array, index), generate
+    return intrinsic(prefetch)
+
+
+# They ask the CPU to start fetching what `load(array, index)` will read; or only that one item.
+prefetch, prefetch_item = _prefetcher(4 * LANES), _prefetcher(1)
 
 
 @intrinsic

@@ -15,6 +15,7 @@ def _records(block: Decisions) -> list[dict[str, Any]]:
     task = block.model.task
     probabilities, classes = task.probabilities(block.scores), task.classes.tolist()
     facts = task.decode(task.decide(block.scores)), probabilities.max(axis=1).tolist()
+    flags = block.review.tolist(), block.filled.tolist()
     rows: list[dict[str, Any]] = [
         {
             "prediction": label if filled else None,
@@ -22,9 +23,7 @@ def _records(block: Decisions) -> list[dict[str, Any]]:
             "review": review,
             "reasons": [],
         }
-        for label, probability, review, filled in zip(
-            *facts, block.review, block.filled, strict=True
-        )
+        for label, probability, review, filled in zip(*facts, *flags, strict=True)
     ]
     for i, row in enumerate(rows if task.multilabel or block.n_codes else ()):
         if task.multilabel:

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from glassgram.runtime.jit import inlined, kernel
-from glassgram.runtime.simd import prefetch
+from glassgram.runtime.simd import prefetch_item
 
-_CROWD = 256
+_CROWD, _AHEAD = 256, 12
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,7 +44,13 @@ def first_uses(keys: np.ndarray) -> np.ndarray:
 @inlined
 def expect(slots: np.ndarray, key: np.uint64) -> None:
     """Start fetching the slot of a key that will soon be looked up."""
-    prefetch(slots, np.int64(_home(slots, key)))
+    prefetch_item(slots, np.int64(_home(slots, key)))
+
+
+@inlined
+def expect_key(keys: np.ndarray, slots: np.ndarray, key: np.uint64) -> None:
+    """Some time after `expect`, start fetching the key that is in that slot."""
+    prefetch_item(keys, np.int64(slots[_home(slots, key)]) - 1)
 
 
 @inlined
@@ -92,4 +98,7 @@ def _insert(keys: np.ndarray, slots: np.ndarray) -> None:
 @kernel
 def _look_up(keys: np.ndarray, slots: np.ndarray, wanted: np.ndarray, found: np.ndarray) -> None:
     for i in range(len(wanted)):
+        if i + 2 * _AHEAD < len(wanted):
+            expect(slots, wanted[i + 2 * _AHEAD])
+            expect_key(keys, slots, wanted[i + _AHEAD])
         found[i] = row_of(keys, slots, wanted[i])

@@ -9,7 +9,7 @@ from glassgram.runtime.jit import kernel
 from glassgram.text.characters import UNORDERED, characters
 from glassgram.text.tokeniser import Tokens, decode_character
 
-_LONGEST = 40  # Bytes.
+LONGEST = 40  # Bytes.
 
 
 class Letters(NamedTuple):
@@ -28,7 +28,7 @@ def letters_of(texts: Texts, tokens: Tokens, positions: np.ndarray) -> Letters:
 
 
 def letters_between(data: np.ndarray, starts: np.ndarray, ends: np.ndarray) -> Letters:
-    out = Letters(np.empty(len(starts) * _LONGEST, np.uint32), np.zeros(len(starts) + 1, np.int64))
+    out = Letters(np.empty(len(starts) * LONGEST, np.uint32), np.zeros(len(starts) + 1, np.int64))
     _fold(data, starts, ends, *characters()[1:], *out)
     return out
 
@@ -41,14 +41,14 @@ def _fold(
 ) -> None:  # fmt: skip
     for word in range(len(starts)):
         at, end, count = np.uint64(starts[word]), np.uint64(ends[word]), offsets[word]
-        plain = ends[word] - starts[word] <= _LONGEST
+        plain = ends[word] - starts[word] <= LONGEST
         while plain and at < end:
             code, at = decode_character(data, at, end)
             change = np.int64(changes[code])
             low, high = (bounds[change - 1], bounds[change]) if change else (0, 1)
             for place in range(low, high):
                 part = np.uint64(folds[place]) if change else code
-                plain = plain and not 48 <= part <= 57 and count - offsets[word] < _LONGEST
+                plain = plain and not 48 <= part <= 57 and count - offsets[word] < LONGEST
                 if plain and part < UNORDERED:
                     codes[count] = part
                     count += 1

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 import numpy as np
 
-from glassgram.data.texts import Texts, as_list, copy_runs
+from glassgram.data.texts import Texts, copy_runs
 from glassgram.runtime.jit import kernel
 from glassgram.text.encoder import concatenate_offsets
 
@@ -83,19 +83,26 @@ class SpanTable(NamedTuple):
 
     def records(self) -> Iterator[tuple[int, dict[str, Any]]]:
         """Each span's document, and the rest of its row."""
-        columns = {name: as_list(column) for name, column in self._columns().items()}
-        for document, *row in zip(self.document.tolist(), *columns.values(), strict=True):
-            yield document, dict(zip(columns, row, strict=True))
+        spans = zip(
+            self.start.tolist(),
+            self.end.tolist(),
+            self.text.strings(),
+            self.contribution.tolist(),
+            strict=True,
+        )
+        rows = [{"start": a, "end": b, "text": t, "contribution": c} for a, b, t, c in spans]
+        if self.field is not None:
+            rows = [{"field": name} | row for name, row in zip(self.field, rows, strict=True)]
+        return zip(self.document.tolist(), rows, strict=True)
 
     def frame(self) -> "pd.DataFrame":
         import pandas as pd
 
-        own = {"text": _strings(self.text), "contribution": self.contribution.copy()}
-        return pd.DataFrame({"document": self.document} | self._columns() | own, copy=False)
-
-    def _columns(self) -> dict[str, Any]:
-        names = "field", "start", "end", "text", "contribution"
-        return {name: column for name in names if (column := getattr(self, name)) is not None}
+        columns = self._asdict() | {"text": _strings(self.text)}
+        columns["contribution"] = self.contribution.copy()
+        if (field := columns.pop("field")) is not None:
+            columns = {"document": self.document, "field": field} | columns
+        return pd.DataFrame(columns, copy=False)
 
 
 def locate(spans: Spans, words: Words, texts: Texts) -> SpanTable:

@@ -11,8 +11,8 @@ import numpy as np
 from glassgram.data.texts import Texts
 from glassgram.runtime.jit import inlined, kernel
 from glassgram.text.characters import LETTER
-from glassgram.text.key_index import KeyIndex, row_of
-from glassgram.text.letters import letters_between, letters_of
+from glassgram.text.key_index import KeyIndex, expect, expect_key, row_of
+from glassgram.text.letters import LONGEST, letters_between, letters_of
 from glassgram.text.tokeniser import MIX, SEED, Tokens
 from glassgram.text.vocabulary import Vocabulary
 
@@ -48,7 +48,8 @@ class Speller(NamedTuple):
         if len(unknown):
             found = np.zeros(len(unknown), np.int32)
             letters = letters_of(texts, tokens, unknown)
-            _nearest(*letters, self.variants.keys, self.variants.slots, self.rows, found)
+            tried = np.empty(4 * (LONGEST + 1), np.uint64)
+            _nearest(*letters, self.variants.keys, self.variants.slots, self.rows, tried, found)
             known = self.vocabulary
             _find_bases(*letters, known.keys, known.slots, self.allowed, found)
             _accept(
@@ -80,10 +81,11 @@ def _list_keys(codes: np.ndarray, offsets: np.ndarray, keys: np.ndarray) -> None
 @kernel
 def _nearest(
     codes: np.ndarray, offsets: np.ndarray, keys: np.ndarray, slots: np.ndarray,
-    rows: np.ndarray, found: np.ndarray,
+    rows: np.ndarray, tried: np.ndarray, found: np.ndarray,
 ) -> None:  # fmt: skip
+    """A word's keys are all listed in `tried` first, so that their slots are fetched together."""
     for word in range(len(found)):
-        begin, end, head, best = offsets[word], offsets[word + 1], SEED, len(rows)
+        begin, end, head, count = offsets[word], offsets[word + 1], SEED, 0
         if end - begin < _SHORTEST:
             continue
         for at in range(begin, end + 1):
@@ -92,9 +94,15 @@ def _nearest(
                 swapped = _extend(_extend(head, codes, at + 1, at + 2), codes, at, at + 1)
             # A letter missing, a wrong one, one too many, and two in the wrong order.
             for key, rest in (wild, at), (wild, at + 1), (head, at + 1), (swapped, at + 2):
-                if rest <= end:
-                    best = min(best, row_of(keys, slots, _extend(key, codes, rest, end)) or best)
+                tried[count] = _extend(key, codes, rest, end)
+                expect(slots, tried[count])
+                count += rest <= end
             head = _extend(head, codes, at, min(at + 1, end))
+        for i in range(count):
+            expect_key(keys, slots, tried[i])
+        best = len(rows)
+        for i in range(count):
+            best = min(best, row_of(keys, slots, tried[i]) or best)
         best = row_of(keys, slots, head) or best  # Only its accents differ.
         if best < len(rows) and rows[best] <= _COMMONEST[min(end - begin, len(_COMMONEST) - 1)]:
             found[word] = rows[best]

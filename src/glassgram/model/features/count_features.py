@@ -11,13 +11,13 @@ import numpy as np
 
 from glassgram.runtime.jit import inlined, kernel
 from glassgram.text.encoder import Corpus
-from glassgram.text.key_index import KeyIndex, expect, row_of
+from glassgram.text.key_index import KeyIndex, expect, expect_key, row_of
 from glassgram.text.subwords import PER_WORD
 from glassgram.text.tokeniser import MIX, SEED
 
 SCOPE = 6  # The tokens after a negation that it reaches, unless one of them ends it.
 NEGATES, ENDS_SCOPE = 1, 2
-_LOOK_AHEAD = 16
+_LOOK_AHEAD = 20
 
 
 class Uses(NamedTuple):
@@ -89,6 +89,8 @@ def list_uses(
             continue
         ahead = min(token + _LOOK_AHEAD, len(rows) - 1)
         expect(slots, _combination_key(rows[ahead - 1], rows[ahead]))
+        ahead = min(token + _LOOK_AHEAD // 2, len(rows) - 1)
+        expect_key(keys, slots, _combination_key(rows[ahead - 1], rows[ahead]))
         row = rows[np.uint64(token)] * (token != deleted)
         role = roles[np.uint64(row)] if row <= words else 0
         if token >= first and 0 < row <= words:

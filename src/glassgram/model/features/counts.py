@@ -14,9 +14,12 @@ import numpy as np
 
 from glassgram.model.features.count_features import SCOPE, FeatureSet, Uses, list_uses
 from glassgram.runtime.jit import kernel
+from glassgram.runtime.simd import prefetch_item
 from glassgram.text.encoder import Corpus
 from glassgram.text.subwords import PER_WORD
 from glassgram.text.tokeniser import MIX
+
+_LOOK_AHEAD = 24
 
 
 class Placed(NamedTuple):
@@ -109,11 +112,16 @@ def _add_up(
     bounds: np.ndarray, features: np.ndarray, shares: np.ndarray,
     weights: np.ndarray, out: np.ndarray,
 ) -> None:  # fmt: skip
+    outputs, last = weights.shape[1], len(features) - 1
     for document in range(len(out)):
-        for use in range(np.uint64(bounds[document]), np.uint64(bounds[document + 1])):
-            feature, share = np.uint32(features[use]), np.float64(shares[use])
-            for output in range(weights.shape[1]):
+        total = 0.0  # One output's sum stays in a register.
+        for use in range(bounds[document], bounds[document + 1]):
+            prefetch_item(weights, features[np.uint64(min(use + _LOOK_AHEAD, last))] * outputs)
+            feature, share = np.uint32(features[np.uint64(use)]), np.float64(shares[np.uint64(use)])
+            total += share * weights[feature, 0]
+            for output in range(outputs if outputs > 1 else 0):
                 out[document, output] += share * weights[feature, output]
+        out[document, 0] = total
 
 
 @kernel

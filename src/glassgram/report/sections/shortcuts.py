@@ -6,8 +6,8 @@ import pandas as pd
 
 from glassgram.diagnostics.evaluation import QUOTABLE_DOCUMENTS
 from glassgram.diagnostics.families import SHAPES
-from glassgram.diagnostics.shortcuts import LEAST_FLIPS, UNQUOTED, Audit, Shortcut
-from glassgram.report.content import Finding, ReportContext, ReportTable, Section
+from glassgram.diagnostics.shortcuts import IN_DEPTH, LEAST_FLIPS, UNQUOTED, Audit, Shortcut
+from glassgram.report.content import Finding, ReportContext, ReportTable, Section, Severity
 from glassgram.report.examples import EXAMPLES, from_trial
 from glassgram.text.printable import one_line
 
@@ -41,11 +41,14 @@ def section(context: ReportContext) -> Section:
         suspects = pd.DataFrame([{"family": _name(s), **s.figures} for s in found])
         title = "Influential text that may not be language"
         tables.append(ReportTable("shortcut_suspects", title, suspects, note))
-        tables += [_fix_table(shortcut, number) for number, shortcut in enumerate(found, 1)]
+        tables += [_fix_table(shortcut, n) for n, shortcut in enumerate(found[:IN_DEPTH], 1)]
     if len(reasons):
         title = "Frequent reasons, appended and deleted"
         tables.append(ReportTable("shortcuts", title, reasons, note))
-    findings = tuple(_finding(context, shortcut, n) for n, shortcut in enumerate(found, 1))
+    findings = tuple(
+        _finding(context, shortcut, n) for n, shortcut in enumerate(found[:IN_DEPTH], 1)
+    )
+    findings += (_further_finding(context, found[IN_DEPTH:]),) if found[IN_DEPTH:] else ()
     rare = f"No reason recurs in {QUOTABLE_DOCUMENTS} documents, so none was tried."
     summary = _SUMMARY + ("" if found else _NONE_FOUND)
     skipped = () if len(reasons) else (rare,)
@@ -103,6 +106,19 @@ def _finding(context: ReportContext, shortcut: Shortcut, number: int) -> Finding
         (*deleted, *appended),
         tuple(shortcut.remedy.entries),
     )
+
+
+def _further_finding(context: ReportContext, rest: list[Shortcut]) -> Finding:
+    worst = rest[0].appended
+    sentence = (
+        f"The table of influential text lists {len(rest):,} more that may be shortcuts. The worst, "
+        f"{_name(rest[0])}, changes {worst.flips:.1%} of {len(worst.documents):,} predictions when "
+        "it is appended. The fix below takes them all; make a new report to see what it leaves."
+    )
+    examples = tuple(from_trial(context, worst, "with the text appended"))
+    fix = tuple(entry for shortcut in rest for entry in shortcut.remedy.entries)
+    severity: Severity = "high" if worst.flips >= _HIGH_FLIPS else "medium"
+    return Finding(severity, worst.flips, sentence, "shortcut_suspects", examples, fix)
 
 
 def _what_is_left(shortcut: Shortcut) -> str:
