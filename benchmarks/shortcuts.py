@@ -15,8 +15,8 @@ from glassgram.data.texts import Texts
 from glassgram.diagnostics.evaluation import Evaluation
 from glassgram.diagnostics.shortcuts import Audit, Shortcut
 
-TUNING_SETS = "yelp", "cfpb", "banking77"
-MEASURED_SETS = "sst2", "20news", "de_germeval18", "zh_waimai"
+TUNING_SETS = "yelp", "cfpb", "banking77", "20news"
+MEASURED_SETS = "sst2", "de_germeval18", "zh_waimai"
 RATES = 0.02, 0.06, 0.2
 AT_ONCE, TRAINING_ROWS, PROBED = 4, 8_000, 1_000
 SERIOUS = 0.05

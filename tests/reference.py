@@ -75,7 +75,7 @@ def head(layers, activations):
 
 def count(model, text):
     """Each of a feature's u uses gives weights / √(u · length), which add up to √(u / length)."""
-    rows, _, lines, subwords = model.encoder.encode(Texts.of([text]))[1]
+    rows, _, lines, subwords, _ = model.encoder.encode(Texts.of([text]))[1]
     term, out = model.counts, np.zeros((2, len(rows), model.n_counted))
     if term is None:
         return out

@@ -3,10 +3,12 @@
 import inspect
 import re
 import shlex
+from contextlib import ExitStack
 from pathlib import Path
 
 import pandas as pd
 import pytest
+from serving import serving
 
 import glassgram
 from glassgram.cli.demo import imdb_reviews
@@ -38,20 +40,31 @@ def reviews_table():
     return table[table["text"].str.len() < 450].sample(800, random_state=0)
 
 
+@pytest.fixture
+def cleanup():
+    with ExitStack() as stack:
+        yield stack
+
+
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_examples_run(page, reviews_table, tmp_path, monkeypatch):
+def test_examples_run(page, reviews_table, tmp_path, monkeypatch, cleanup):
     monkeypatch.chdir(tmp_path)
     reviews_table[:600].to_csv("reviews.csv", index=False)
     reviews_table[600:].to_csv("unseen.csv", index=False)
-    names = {}
+    reviews_table[700:][["text"]].to_csv("march.csv", index=False)
+    names, port = {}, 8000
     for example in examples(page):
+        if example[:1] == ["serve"]:
+            pytest.importorskip("fastapi")
+            port = cleanup.enter_context(serving(example[1])).port  # Any that is free.
+            continue
         if isinstance(example, list):
             with pytest.raises(SystemExit, match=r"^0$"):
                 main(example)
             continue
         for library in re.findall(r"^(?:import|from) (torch|pyspark)", example, re.MULTILINE):
             pytest.importorskip(library)
-        exec(compile(example, page.name, "exec"), names)
+        exec(compile(example.replace(":8000/", f":{port}/"), page.name, "exec"), names)
 
 
 def anchors(page):

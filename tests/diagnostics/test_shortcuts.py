@@ -120,3 +120,14 @@ def test_shortcuts_past_the_first_few_share_a_finding(monkeypatch):
     marks = ["{{ref}}", "[[id]]", "a_b_c"]
     first, rest = audit(lambda rng: rng.choice(marks), ["billing"])[1].findings
     assert ({first.fix[0], *rest.fix}, "2 more" in rest.sentence) == (set(marks), True)
+
+
+def test_an_honest_word_with_a_mark_on_it_is_no_finding():
+    def quoted(seed):
+        texts, labels = reviews(900, 4, seed)
+        return [
+            t.replace("wonderful", ">wonderful") if i % 5 == 0 else t for i, t in enumerate(texts)
+        ], labels
+
+    classifier = TextClassifier(**SMALL).fit(*quoted(0))
+    assert not shortcuts.section(context(classifier, *quoted(1))).findings

@@ -63,5 +63,5 @@ def test_sensitivity_is_shown_as_shares_without_a_sign(binary):
 
 def test_a_reason_s_context_is_its_own_sentence():
     text = "We sat. The soup was good! We left, then came back."
-    assert _in_sentence(text, 8, 26, 1.0)[3:] == ("", "The soup was good!", "")
-    assert _in_sentence(text, 27, 34, 1.0)[3:] == ("", "We left", ", then came back")
+    assert _in_sentence(text, 0, 8, 26, 1.0, None)[3:6] == ("", "The soup was good!", "")
+    assert _in_sentence(text, 0, 27, 34, 1.0, None)[3:6] == ("", "We left", ", then came back")

@@ -39,9 +39,12 @@ def test_confidence_matches_the_share_of_labels_that_are_right(classes):
     assert held_out["accuracy"] == pytest.approx(6 / 7, abs=CONFIDENCE_TOLERANCE)
 
 
-def test_calibration_undoes_the_doubt_that_label_smoothing_adds(binary):
-    plain = TextClassifier(**SMALL, validation_fraction=0).fit(*reviews(600))
+def test_calibration_undoes_the_doubt_that_label_smoothing_adds():
+    plain, calibrated = (
+        TextClassifier(**SMALL, counts=False, validation_fraction=share).fit(*reviews(600))
+        for share in (0, 0.1)
+    )
     texts = reviews(200, seed=1)[0]
-    before, after = (c.predict_proba(texts).max(axis=1).mean() for c in (plain, binary))
+    before, after = (c.predict_proba(texts).max(axis=1).mean() for c in (plain, calibrated))
     assert "held_out" not in plain.model_.record
     assert before + CONFIDENCE_TOLERANCE < after < 1

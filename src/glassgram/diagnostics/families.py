@@ -32,13 +32,16 @@ SHAPES = {
     "handles": rf"{_START}@\w+",
     "hashtags": r"(?<![\w&])#[^\W\d]\w*",
     "HTML tags": r"</?[A-Za-z][A-Za-z0-9]{0,9}(?: [^<>\n]{0,80})?/?>|&#?[A-Za-z0-9]{2,8};",
-    "emoji": "[☀-➿🌀-🫿]",
 }
-# Any other markup is a family with the spellings that differ from it only in their digits.
-_MARKUP = r"(?<![!-~])[!-~]{0,30}?[<>{}\[\]|\\=_~^](?:[!-~]{0,30}[^\s.,;:!?\x80-\U0010ffff])?"
+# Any other markup is a family with the spellings that differ from it only in their digits. Emoji,
+# tildes and faces such as ^_^ are left out: they are part of what a writer means.
+_MARKUP = (
+    r"(?<![!-~])[!-~]{0,30}?(?:[<>{}\[\]|\\=]|[_^](?=[A-Za-z]))"
+    r"(?:[!-~]{0,30}[^\s.,;:!?\x80-\U0010ffff])?"
+)
 _ANY = re.compile("|".join(f"({pattern})" for pattern in (*SHAPES.values(), _MARKUP)))
 # Only the lines that hold one of these are searched, which is several times faster.
-_HINT = re.compile(r"[\d@#&*<>{}\[\]|\\=_~^█☀-➿🌀-🫿]|XX|xxx|://|www\.")
+_HINT = re.compile(r"[\d@#&*<>{}\[\]|\\=_^█]|XX|xxx|://|www\.")
 _NUMBER = r"[A-Za-z0-9]*\d[A-Za-z0-9]*"
 
 
@@ -48,6 +51,7 @@ class Family(NamedTuple):
     fix: str  # As `without` takes it.
     spellings: list[str]  # For each use,
     documents: np.ndarray  # and its document.
+    by_shape: bool = False
 
 
 def find_families(data: LabelledTokens) -> list[Family]:
@@ -71,7 +75,7 @@ def _by_shape(data: LabelledTokens) -> Iterator[Family]:
         spellings, documents = zip(*own, strict=True)
         sign = "" if name else "looks like markup"
         fix = PATTERN_PREFIX + fix if name else fix
-        yield Family(name, sign, fix, list(spellings), np.array(documents))
+        yield Family(name, sign, fix, list(spellings), np.array(documents), by_shape=True)
 
 
 def _stray_phrases(data: LabelledTokens) -> Iterator[Family]:

@@ -5,6 +5,7 @@ that it is not ordinary language, and flips towards one label when it is appende
 """
 
 import functools
+import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -86,10 +87,12 @@ class Audit:
             order = np.argsort([-trial.flips for trial in trials], kind="stable")
             members, appended = [members[i] for i in order], trials[order[0]]
             code = int(probe.pulls(appended).argmax())
+            if not self._decides(probe, appended, members[0]):
+                continue
             left = Ignored.of(fixes).erase(Texts.of([members[0].spelling]))[0]
-            if not self._decides(probe, appended, members[0]) or (
-                left != members[0].spelling and probe.append(left).flips < LEAST_FLIPS
-            ):
+            if left != members[0].spelling and probe.append(left).flips < LEAST_FLIPS:
+                continue
+            if family.by_shape and self._is_honest_word(probe, appended, members[0]):
                 continue
             spellings = [member.spelling for member in members]
             remedy = find_remedy(probe, self.data, family, spellings, len(found) < IN_DEPTH)
@@ -171,6 +174,14 @@ class Audit:
         leans = lean["chance"] < _CHANCE and pulls[int(lean["code"])] >= _LEAST_PULL
         strong = member.exact and pulls.max() >= _STRONG_PULL
         return appended.flips >= LEAST_FLIPS and bool(leans or strong)
+
+    def _is_honest_word(self, probe: Probe, appended: Trial, member: Member) -> bool:
+        """Whether the flips are those of an ordinary word with a mark on it, as in ">hockey"."""
+        words = re.findall(r"[^\W\d_]{2,}", member.spelling)
+        found = occurrences(self.data.texts, self.data.tokens, parse_phrases(words))
+        uses = {words[i]: len(np.unique(self.data.tokens.documents(at[:, 0]))) for i, at in found}
+        common = [word for word in words if uses.get(word, 0) >= 2 * len(member.documents)]
+        return bool(common) and probe.append(" ".join(common)).flips >= appended.flips / 2
 
     def _lean(self, documents: np.ndarray) -> pd.Series:
         counts = self.data.labels[documents].sum(axis=0, keepdims=True)

@@ -92,6 +92,8 @@ class Metadata(Struct, frozen=True, omit_defaults=True):
 
     def to_record(self) -> dict[str, Any]:
         record: dict[str, Any] = msgspec.to_builtins(self)
+        if self.policy == Policy():  # msgspec omits only the default object itself.
+            record.pop("policy", None)
         other: dict[str, Any] = record.pop("other", {})
         return record | other
 

@@ -77,7 +77,7 @@ class CountingTerm:
                 corpus.rows[low:high], corpus.lines[low:high], corpus.subwords,
                 *self.features.tables,
                 uses.features[own], uses.tokens[own] - low, self.weights, in_place,
-                counts, *scratch, out,
+                counts, *scratch, np.zeros(out.shape[1]), out,
             )  # fmt: skip
             yield (out / np.sqrt(max(high - low - (not in_place), 0) + self.padding)).astype("f4")
 
@@ -155,13 +155,14 @@ def _sum_without(
     rows: np.ndarray, lines: np.ndarray, subwords: np.ndarray,
     roles: np.ndarray, keys: np.ndarray, slots: np.ndarray,
     features: np.ndarray, tokens: np.ndarray, weights: np.ndarray, in_place: bool,
-    counts: np.ndarray, new: np.ndarray, places: np.ndarray, paired: np.ndarray, out: np.ndarray,
+    counts: np.ndarray, new: np.ndarray, places: np.ndarray, paired: np.ndarray,
+    whole: np.ndarray, out: np.ndarray,
 ) -> None:  # fmt: skip
-    """For one document, before the division by √length. `counts` starts and ends as zeros.
+    """For one document, before the division by √length. `counts` and `whole` start as zeros.
 
     A token bears on the features of the next few, so those are listed again without it.
     """
-    whole, unused, low, high = np.zeros(out.shape[1]), np.zeros(0), 0, 0
+    unused, low, high = whole[:0], 0, 0
     _recount(features, 1, weights, counts, whole)
     for token in range(len(rows)):
         end = min(token + SCOPE + 2, len(rows))
