@@ -16,6 +16,7 @@ from sklearn.utils.extmath import randomized_svd
 from threadpoolctl import threadpool_limits
 
 from glassgram.data.texts import Texts
+from glassgram.diagnostics.document_vectors import document_vectors
 from glassgram.diagnostics.evaluation import QUOTABLE_DOCUMENTS, Evaluation
 from glassgram.text import word_classes as w
 from glassgram.text.characters import UNSPACED
@@ -23,7 +24,7 @@ from glassgram.text.identifiers import identifier_mask
 from glassgram.text.printable import one_line
 from glassgram.text.tokeniser import MIX, by_cell
 
-_SIGNIFICANCE = 0.012  # For all terms together, and again for all clusters.
+_SIGNIFICANCE = 0.008  # For all terms together, and again for all clusters.
 _LEAST_RISE, _LEAST_RATIO = 0.01, 2.0
 _CLUSTERS, _DIMENSIONS, _LEAST_CLUSTERED = (10, 20, 40), 40, 100
 _SAME_TOPIC = 0.3  # The share of a group's documents that a topic must hold to take in the rest.
@@ -46,7 +47,7 @@ def find_topics(evaluation: Evaluation, before: Texts, newer: Texts) -> list[Top
     """The most surprising first."""
     both = Texts.concatenate([before, newer])
     terms, is_newer = _terms(evaluation, both), np.arange(len(both)) >= len(before)
-    kinds = terms.present, _clusters(terms.present, evaluation.seed)
+    kinds = terms.present, _clusters(evaluation, both, terms.present)
     risen = sorted(
         (pair for groups in kinds for pair in _risen(groups, is_newer)), key=lambda p: p[0]
     )
@@ -96,20 +97,23 @@ def _terms(evaluation: Evaluation, texts: Texts) -> _Terms:
     return _Terms(present[:, common].astype(np.float32), [one_line(q).lower() for q in quoted])
 
 
-def _clusters(present: Any, seed: int) -> Any:
-    """documents × clusters: k-means at several sizes, on latent semantic analysis of the terms."""
+def _clusters(evaluation: Evaluation, texts: Texts, present: Any) -> Any:
+    """documents × clusters: k-means at several sizes, on two views of the texts. One is their
+    weighted terms, and the other their mean word vectors."""
+    seed, columns = evaluation.seed, []
     if min(present.shape) < _LEAST_CLUSTERED:
-        return sparse.csc_array((present.shape[0], 0))
-    rarity = np.log(present.shape[0] / present.sum(axis=0))
+        return sparse.csc_array((len(texts), 0))
+    rarity = np.log(len(texts) / present.sum(axis=0))
+    means = document_vectors(evaluation.model, texts, "uniform", False, evaluation.threads)
     with threadpool_limits(1):
-        axes, strengths, _ = randomized_svd(
-            normalize(present.multiply(rarity).tocsr()), _DIMENSIONS, random_state=seed
-        )
-        points = normalize(axes * strengths)
-        sizes = [k for k in _CLUSTERS if 2 * k <= len(np.unique(points.round(5), axis=0))]
-        found = [KMeans(k, n_init=1, random_state=seed).fit_predict(points) for k in sizes]
-    columns = [own == cluster for own in found for cluster in np.unique(own)]
-    return sparse.csc_array(np.array(columns, np.float32).reshape(-1, len(points)).T)
+        for view in present.multiply(rarity).tocsr(), means - means.mean(axis=0):
+            axes, strengths, _ = randomized_svd(normalize(view), _DIMENSIONS, random_state=seed)
+            points = normalize(axes * strengths)
+            distinct = len(np.unique(points.round(5), axis=0))
+            for size in [size for size in _CLUSTERS if 2 * size <= distinct]:
+                found = KMeans(size, n_init=1, random_state=seed).fit_predict(points)
+                columns += [found == cluster for cluster in np.unique(found)]
+    return sparse.csc_array(np.array(columns, np.float32).reshape(-1, len(texts)).T)
 
 
 def _risen(groups: Any, is_newer: np.ndarray) -> list[tuple[float, np.ndarray]]:
