@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from benchmarks.speed.workload import GLASSGRAM, Workload, reasons, repeated
+from benchmarks.speed.workload import GLASSGRAM, Workload, repeated
 from benchmarks.tables import print_table
 from benchmarks.timing import THREADS, best_seconds, timed
 from glassgram import predict_spark
@@ -26,7 +26,7 @@ def compare_interfaces(work: Workload) -> None:
     # A dictionary would store the repeated rows only once.
     table.to_parquet(parquet, row_group_size=_GROUP_ROWS, use_dictionary=False)
     python = partial(work.classifier.predict, texts)
-    explained = partial(reasons, work.classifier, texts, _REASONS)
+    explained = partial(work.classifier.decide, texts, reasons=_REASONS)
     seconds = {"Python, a list of strings": [work.seconds(python), work.seconds(explained)]}
     for name, path in {"CSV": csv, "Parquet": parquet}.items():
         command = (*GLASSGRAM, "predict", work.model_file, path, "--out", path.with_stem("out"))

@@ -22,7 +22,7 @@ _MOST_SEEDS = 5_000
 _AGREEMENT = 0.8  # A phrase grows by a word that follows so many of its uses.
 _NOVELTY = 5.0  # How readily a woven phrase takes a new neighbour.
 _STRAY_NATS, _WOVEN_NATS = 2.8, -1.0
-_NEARLY_ALL, _STOCK_WORDS = 0.85, 5
+_NEARLY_ALL, _STOCK_WORDS, _MANY_USES = 0.85, 5, 15
 _SUPPORT, _LEAST_SUPPORT = 4, 0.15  # Times a class's usual share of a word's uses; a share.
 _STOP, _NUMBER = 0, 1  # Among the words: punctuation or the edge of a text; any number.
 
@@ -45,7 +45,9 @@ class Repeat(NamedTuple):
             return "stands anywhere in a sentence, with no tie to its neighbours"
         if self.whole > 0.5 or self.loose < _WOVEN_NATS:
             return None
-        if self.at_edge >= _NEARLY_ALL and not self.supported:
+        # A few honest uses may all end their sentences, as "everywhere" does.
+        apart = self.alone >= 0.5 or len(self.firsts) >= _MANY_USES or self.words >= _STOCK_WORDS
+        if self.at_edge >= _NEARLY_ALL and apart and not self.supported:
             return "nearly always opens or closes the text"
         if self.alone >= _NEARLY_ALL and self.words >= _STOCK_WORDS:
             return "is a stock sentence, repeated word for word"
