@@ -97,4 +97,5 @@ def _entry(spelling: str) -> str:
     if len(parts) == 1:
         return " " + parts[0] if parts[0].startswith(PATTERN_PREFIX) else parts[0]
     pattern = r"[A-Z\d]*\d[A-Z\d]*".join(map(re.escape, parts))
-    return PATTERN_PREFIX + "(?i)" + pattern.replace(r"\ ", r"\s*")
+    start = "" if parts[0] else _START  # Or a long run of letters would be searched many times.
+    return PATTERN_PREFIX + "(?i)" + start + pattern.replace(r"\ ", r"\s*")

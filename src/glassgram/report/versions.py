@@ -1,7 +1,7 @@
 """A report on what changed from one model to the next."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -9,18 +9,11 @@ import pandas as pd
 from glassgram.diagnostics.comparison import Comparison
 from glassgram.diagnostics.evaluation import Evaluation
 from glassgram.diagnostics.metrics import class_metrics
+from glassgram.diagnostics.perturbations import mean_or_nan
 from glassgram.diagnostics.reason_changes import reason_changes
 from glassgram.diagnostics.significance import SIGNIFICANCE, mcnemar_p_value
 from glassgram.explain.attributions import explain
-from glassgram.report.content import (
-    Example,
-    Finding,
-    Headline,
-    Part,
-    ReportTable,
-    Section,
-    Severity,
-)
+from glassgram.report.content import Example, Finding, Headline, Part, ReportTable, Section
 from glassgram.report.examples import EXAMPLES, describe_predictions, join_labels, quote_reason
 from glassgram.report.report import Report
 from glassgram.report.sections.identity import describe_data, describe_model
@@ -54,6 +47,16 @@ def compare_versions(
     return report if include_text else report.without_text()
 
 
+class _Paired(NamedTuple):
+    group: str
+    documents: int
+    before: float
+    after: float
+    mended: int
+    broken: int
+    p_value: float
+
+
 class _Writer:
     def __init__(self, comparison: Comparison, numbers: np.ndarray) -> None:
         self.comparison, self.numbers, self.size = comparison, numbers, len(numbers)
@@ -62,87 +65,67 @@ class _Writer:
             own[comparison.columns(model)] = True
 
     def accuracy(self) -> Part:
-        comparison = self.comparison
-        groups: dict[str, Any] = {"all": np.ones(self.size, bool)}
-        assert comparison.truth is not None
-        if not self.known.all():
-            groups["of classes that both have"] = ~comparison.truth[:, ~self.known.all(axis=0)].any(
-                axis=1
-            )
-        rows: list[tuple[Any, ...]] = []
-        for name, chosen in groups.items():
-            old, new = comparison.correct[:, chosen]
-            shares = (old.mean(), new.mean()) if chosen.any() else (np.nan, np.nan)
-            alone = np.sum(new & ~old), np.sum(old & ~new)
-            rows.append((name, len(old), *shares, *alone, mcnemar_p_value(old, new)))
-        columns = ["group", "documents", "before", "after", "mended", "broken", "p_value"]
+        truth, groups = self.comparison.truth, {"documents": np.ones(self.size, bool)}
+        if truth is not None and not self.known.all():
+            apart = truth[:, ~self.known.all(axis=0)].any(axis=1)
+            groups["documents of classes that both have"] = ~np.asarray(apart)
+        rows = [self._paired(name, chosen) for name, chosen in groups.items()]
+        significant = [row for row in rows if row.p_value < SIGNIFICANCE]
+        findings = [self._accuracy_finding(row, groups[row.group]) for row in significant]
+        whole = rows[0]
+        verdict = "Ahead of" if whole.mended > whole.broken else "Behind"
+        detail = f"{whole.after:.1%} against {whole.before:.1%} on {self.size:,}"
+        headline = Headline(
+            "the old model", verdict if whole in significant else "Level with", detail
+        )
         note = (
             "Mended and broken count the documents that only the new or only the old model gets "
             "right. The p value is McNemar's test on those."
         )
-        findings = []
-        for name, size, before, after, mended, broken, p_value in rows:
-            if p_value < SIGNIFICANCE:
-                better = mended > broken
-                sentence = (
-                    f"The new model is {'more' if better else 'less'} accurate on "
-                    f"{'all ' if name == 'all' else 'the '}{size:,} documents"
-                    f"{'' if name == 'all' else f' {name}'}: {after:.1%} against {before:.1%}, a "
-                    f"gap beyond noise. It mends {mended:,} mistakes and makes {broken:,} new ones."
-                )
-                shown = groups[name] & comparison.changed & comparison.correct[int(better)]
-                findings.append(
-                    self._finding(
-                        "note" if better else "high",
-                        abs(after - before),
-                        sentence,
-                        "accuracy",
-                        shown,
-                    )
-                )
-        _, _, before, after, mended, broken, p_value = rows[0]
-        verdict = (
-            "Level with" if p_value >= SIGNIFICANCE else "Ahead of" if mended > broken else "Behind"
+        table = ReportTable("accuracy", "Overall", pd.DataFrame(rows), note)
+        return Part([table], findings, (headline,))
+
+    def _paired(self, name: str, chosen: np.ndarray) -> _Paired:
+        old, new = self.comparison.correct[:, chosen]
+        before, after, p_value = mean_or_nan(old), mean_or_nan(new), mcnemar_p_value(old, new)
+        return _Paired(name, len(old), before, after, sum(new & ~old), sum(old & ~new), p_value)
+
+    def _accuracy_finding(self, row: _Paired, chosen: np.ndarray) -> Finding:
+        better = row.mended > row.broken
+        sentence = (
+            f"The new model is {'more' if better else 'less'} accurate on the {row.documents:,} "
+            f"{row.group}: {row.after:.1%} against {row.before:.1%}, a gap beyond noise. It mends "
+            f"{row.mended:,} mistakes and makes {row.broken:,} new ones."
         )
-        headline = Headline(
-            "the old model", verdict, f"{after:.1%} against {before:.1%} on {self.size:,}"
-        )
-        return Part(
-            [ReportTable("accuracy", "Overall", pd.DataFrame(rows, columns=columns), note)],
-            findings,
-            (headline,),
-        )
+        shown = chosen & self.comparison.changed & self.comparison.correct[int(better)]
+        size, examples = abs(row.after - row.before), self._first_examples(shown)
+        return Finding("note" if better else "high", size, sentence, "accuracy", examples)
 
     def classes(self) -> Part:
         comparison, (old, new) = self.comparison, self.known
         status = np.select([~old, ~new], ["added", "removed"], "kept")
         table = pd.DataFrame({"label": comparison.task.classes, "status": status})
         table["predicted_before"], table["predicted_after"] = comparison.predicted.sum(axis=1)
-        if comparison.truth is not None:
-            figures = [
-                class_metrics(comparison.by_label, comparison.truth, p)
-                for p in comparison.predicted
-            ]
+        if (truth := comparison.truth) is not None:
+            figures = [class_metrics(comparison.by_label, truth, p) for p in comparison.predicted]
             table["documents"] = figures[0]["documents"]
             for name in "recall", "f1":
                 table[f"{name}_before"], table[f"{name}_after"] = (own[name] for own in figures)
-        findings = []
-        for word, own, side in ("added", ~old, 1), ("removed", ~new, 0):
-            if own.any():
-                shown, names = (
-                    comparison.predicted[side][:, own].any(axis=1),
-                    comparison.task.classes[own].tolist(),
-                )
-                sentence = (
-                    f"Classes were {word}: {one_line(join_labels(names), 300)}. The "
-                    f"{'new' if side else 'old'} model gives them to {shown.sum():,} of "
-                    f"{self.size:,} documents."
-                )
-                findings.append(self._finding("medium", shown.mean(), sentence, "classes", shown))
-        table = table.sort_values(
-            "status", key=lambda s: s == "kept", kind="stable", ignore_index=True
+        findings = [self._class_finding(side) for side in (1, 0) if not self.known[1 - side].all()]
+        shown = table.iloc[np.argsort(old & new, kind="stable")[:_MOST_CLASSES]]
+        return Part([ReportTable("classes", "Each class", shown.reset_index(drop=True))], findings)
+
+    def _class_finding(self, side: int) -> Finding:
+        """On the classes that only the old model has, or with `side` 1 the new."""
+        own = ~self.known[1 - side]
+        names = one_line(join_labels(self.comparison.task.classes[own].tolist()), 300)
+        given = self.comparison.predicted[side][:, own].any(axis=1)
+        sentence = (
+            f"Classes were {'added' if side else 'removed'}: {names}. The "
+            f"{'new' if side else 'old'} model gives them to {given.sum():,} of {self.size:,} "
+            "documents."
         )
-        return Part([ReportTable("classes", "Each class", table.head(_MOST_CLASSES))], findings)
+        return Finding("medium", given.mean(), sentence, "classes", self._first_examples(given))
 
     def changes(self) -> Part:
         comparison = self.comparison
@@ -151,120 +134,68 @@ class _Writer:
         every = pd.DataFrame({"row": self.numbers[changed], "before": before, "after": after})
         counts = {"documents": np.ones(len(changed), int)}
         if comparison.truth is not None:
-            counts |= {
-                "mended": comparison.correct[1, changed],
-                "broken": comparison.correct[0, changed],
-            }
+            counts["mended"], counts["broken"] = comparison.correct[::-1, changed]
             every["label"] = self._labels(changed)
-        moves = (
-            every.assign(**counts).groupby(["before", "after"], as_index=False)[list(counts)].sum()
-        )
-        moves = moves.sort_values("documents", ascending=False, kind="stable", ignore_index=True)
-        first = np.sort(
-            np.argsort(every.groupby(["before", "after"]).cumcount().to_numpy(), kind="stable")[
-                :_MOST_ROWS
-            ]
-        )
+        kinds = every.assign(**counts).groupby(["before", "after"], as_index=False)
+        moves = kinds[list(counts)].sum().sort_values("documents", ascending=False, kind="stable")
+        moves = moves.head(_MOST_ROWS).reset_index(drop=True)
+        # Every kind of move has an example before any has two.
+        first = np.sort(np.argsort(kinds.cumcount().to_numpy(), kind="stable")[:_MOST_ROWS])
         texts = [one_line(comparison.texts[i], _QUOTED_CHARACTERS) for i in changed[first]]
         listed = every.iloc[first].assign(text=texts).reset_index(drop=True)
-        note = f"Of {self.size:,} documents, {len(changed):,} changed. These are up to {_MOST_ROWS}"
-        tables = [
-            ReportTable(
-                "changes",
-                "From one class to another",
-                moves.head(_MOST_ROWS),
-                f"{note} of the moves.",
-            ),
-            ReportTable(
-                "changed_documents", "Examples", listed, f"{note}, of every kind.", ("text",)
-            ),
-        ]
         detail = f"{len(changed):,} of {self.size:,}"
-        return Part(
-            tables,
-            [],
-            (Headline("Predictions changed", f"{len(changed) / self.size:.1%}", detail),),
-        )
+        note = f"{detail} predictions changed. The table has up to {_MOST_ROWS} rows."
+        tables = [
+            ReportTable("changes", "From one class to another", moves, note),
+            ReportTable("changed_documents", "Examples", listed, note, ("text",)),
+        ]
+        headline = Headline("Predictions changed", f"{len(changed) / self.size:.1%}", detail)
+        return Part(tables, [], (headline,))
 
     def reasons(self, include_text: bool) -> Part:
-        comparison = self.comparison
-        table, size = reason_changes(comparison)
-        judge = Evaluation(
-            comparison.models[1], comparison.texts, np.empty(0), include_text=include_text
-        )
-        table = table[judge.quotable(table["phrase"], comparison.texts)].head(_MOST_ROWS)
-        findings = []
-        for change, own in table.groupby("change"):
-            top = list(own.head(EXAMPLES).itertuples())
-            listed = ", ".join(
-                f"“{r.phrase}” for {one_line(r.label)} (in {r.documents_before:,} of the "
-                f"documents, now {r.documents_after:,})"
-                for r in top
-            )
-            pairs = [
-                r.examples[rank] for rank in range(EXAMPLES) for r in top if rank < len(r.examples)
-            ]
-            examples = self._examples(*zip(*pairs[:EXAMPLES], strict=True))
-            share = abs(own["documents_after"] - own["documents_before"]).max() / size
-            findings.append(
-                Finding(
-                    "note",
-                    share,
-                    f"Reasons that the new model has {change}: {listed}.",
-                    "reasons",
-                    examples,
-                )
-            )
-        shown = table.drop(columns="examples").assign(
-            row=[self.numbers[own[0][0]] for own in table["examples"]],
-            example=[one_line(own[0][1]) for own in table["examples"]],
-        )
+        model, texts = self.comparison.models[1], self.comparison.texts
+        table, size = reason_changes(self.comparison)
+        judge = Evaluation(model, texts, np.empty(0), include_text=include_text)
+        table = table[judge.quotable(table["phrase"], texts)].head(_MOST_ROWS)
+        findings = [self._reason_finding(own, size) for _, own in table.groupby("change")]
+        firsts = [own[0] for own in table["examples"]]
+        shown = table.drop(columns="examples").reset_index(drop=True)
+        shown["row"] = [self.numbers[document] for document, _ in firsts]
+        shown["example"] = [one_line(reason) for _, reason in firsts]
         note = (
             f"In how many of {size:,} documents a phrase stands in one of the top reasons for the "
             "class. Listed are those that are twice as common under one model, beyond noise."
         )
-        return Part(
-            [
-                ReportTable(
-                    "reasons", "Key phrases", shown.reset_index(drop=True), note, ("example",)
-                )
-            ],
-            findings,
-        )
+        return Part([ReportTable("reasons", "Key phrases", shown, note, ("example",))], findings)
 
-    def _finding(
-        self, severity: Severity, size: float, sentence: str, table: str, among: np.ndarray
-    ) -> Finding:
+    def _reason_finding(self, rows: pd.DataFrame, size: int) -> Finding:
+        top = list(rows.head(EXAMPLES).itertuples())
+        listed = ", ".join(
+            f"“{r.phrase}” for {one_line(r.label)} (in {r.documents_before:,} of the documents, "
+            f"now {r.documents_after:,})"
+            for r in top
+        )
+        pairs = [pair for rank in range(EXAMPLES) for r in top for pair in r.examples[rank:][:1]]
+        share = abs(top[0].documents_after - top[0].documents_before) / size
+        sentence = f"Reasons that the new model has {top[0].change}: {listed}."
+        return Finding("note", share, sentence, "reasons", self._examples(dict(pairs[:EXAMPLES])))
+
+    def _first_examples(self, among: np.ndarray) -> tuple[Example, ...]:
+        """With the new model's strongest reasons."""
         documents = np.flatnonzero(among)[:EXAMPLES].tolist()
-        reasons = explain(self.comparison.models[1], self.comparison.texts.take(documents)).reasons(
-            1, "for"
-        )
-        quoted = dict(zip(reasons["document"], reasons["text"], strict=True))
-        return Finding(
-            severity,
-            size,
-            sentence,
-            table,
-            self._examples(documents, [quoted.get(i, "") for i in range(len(documents))]),
-        )
+        explained = explain(self.comparison.models[1], self.comparison.texts.take(documents))
+        reasons = explained.reasons(1, "for").set_index("document")["text"]
+        return self._examples({d: reasons.get(i, "") for i, d in enumerate(documents)})
 
-    def _examples(self, documents: Sequence[int], reasons: Sequence[str]) -> tuple[Example, ...]:
-        texts, labels = (
-            self.comparison.texts.take(documents),
-            self._labels(np.array(documents, int)),
-        )
+    def _examples(self, reasons: dict[int, str]) -> tuple[Example, ...]:
+        """For these documents, each with the text to mark."""
+        documents, change = np.array(list(reasons), int), "by the new model"
+        texts, rows = self.comparison.texts.take(documents), self.numbers[documents].tolist()
         old, new = (describe_predictions(model, texts) for model in self.comparison.models)
+        quoted, labels = map(quote_reason, texts, reasons.values()), self._labels(documents)
         return tuple(
-            Example(
-                int(self.numbers[d]),
-                "examined",
-                labels[i],
-                old[i],
-                "by the new model",
-                new[i],
-                quote_reason(texts[i], reasons[i]),
-            )
-            for i, d in enumerate(documents)
+            Example(rows[i], "examined", labels[i], old[i], change, new[i], pieces)
+            for i, pieces in enumerate(quoted)
         )
 
     def _labels(self, documents: np.ndarray) -> Sequence[str | None]:

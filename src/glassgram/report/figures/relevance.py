@@ -84,7 +84,7 @@ def document_map_figure(maps: np.ndarray | Mapping[str, np.ndarray], labels: Any
 
 def _groups(names: pd.Series) -> list[tuple[str, np.ndarray, dict[str, Any]]]:
     """Each legend entry's text, documents and look, in the order they are drawn."""
-    counts = names.value_counts()
+    counts = names.value_counts(sort=False).sort_values(ascending=False, kind="stable")
     named = sorted(counts.index[:_NAMED_CLASSES])
     # A small dot's shape is hard to see, so no two classes may share a colour.
     palette = COLOURS if len(named) <= len(COLOURS) else _MANY_COLOURS

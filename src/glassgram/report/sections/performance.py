@@ -95,7 +95,8 @@ def _overall(context: ReportContext) -> Part:
 def _unseen(context: ReportContext, unseen: UnseenLabels) -> Part:
     labels, total = pd.Series(unseen.labels), len(unseen.texts) + len(context.texts)
     table = (
-        labels.value_counts()
+        labels.value_counts(sort=False)
+        .sort_values(ascending=False, kind="stable")
         .head(_MOST_CLASSES)
         .rename_axis("unseen_label")
         .reset_index(name="documents")
