@@ -41,12 +41,13 @@ class Repeat(NamedTuple):
 
     def sign(self) -> str | None:
         """What shows that it is stray, if anything."""
-        if self.loose >= _STRAY_NATS:
+        many = len(self.firsts) >= _MANY_USES
+        if self.loose >= _STRAY_NATS and (many or not self.supported):
             return "stands anywhere in a sentence, with no tie to its neighbours"
         if self.whole > 0.5 or self.loose < _WOVEN_NATS:
             return None
         # A few honest uses may all end their sentences, as "everywhere" does.
-        apart = self.alone >= 0.5 or len(self.firsts) >= _MANY_USES or self.words >= _STOCK_WORDS
+        apart = self.alone >= 0.5 or many or self.words >= _STOCK_WORDS
         if self.at_edge >= _NEARLY_ALL and apart and not self.supported:
             return "nearly always opens or closes the text"
         if self.alone >= _NEARLY_ALL and self.words >= _STOCK_WORDS:

@@ -90,7 +90,7 @@ def build_report(
         rows=numbers[kept],
     )
     sections = [section(context) for section in _SECTIONS]
-    _add_class_reasons(sections)
+    _add_class_reasons(sections, include_text)
     data = identity.describe_data(texts, model.task.decode(context.labels))
     report = Report(
         title="Model validation report",
@@ -105,10 +105,12 @@ def build_report(
     return report if include_text else report.without_text()
 
 
-def _add_class_reasons(sections: list[Section]) -> None:
+def _add_class_reasons(sections: list[Section], include_text: bool) -> None:
     """A class's top reasons also stand beside its figures."""
     frames = {table.name: table.frame for section in sections for table in section.tables}
-    reasons = frames.get("top_reasons", pd.DataFrame(columns=["label", "phrase"]))
+    names = ["top_reasons", "rare_reasons"] if include_text else ["top_reasons"]
+    found = [frames[name] for name in names if name in frames]
+    reasons = pd.concat(found) if found else pd.DataFrame(columns=["label", "phrase"])
     phrases = (
         reasons.groupby("label")
         .head(_CLASS_REASONS)
