@@ -49,9 +49,13 @@ def test_a_run_s_teacher_knows_neither_its_held_out_labels_nor_ignored_words():
     flipped[job.folds[0]] ^= 1
     other = Job.of(job.texts, flipped, None, settings)
     first, second = (add_pseudo_labels(j, reviews(50, seed=1)[0], encoder) for j in (job, other))
-    for rows, same in (first.training(job.folds[0]), True), (np.arange(90), False):
-        guesses = (j.relabel(rows).probabilities[40:] for j in (first, second))
-        assert np.allclose(*guesses, atol=1e-3) == same
+
+    def largest_change(rows):  # In logarithms, since the teacher is all but sure of every text.
+        before, after = (np.log(j.relabel(rows).probabilities[40:]) for j in (first, second))
+        return np.abs(after - before).max()
+
+    assert largest_change(first.training(job.folds[0])) == 0
+    assert largest_change(np.arange(90)) > 1
     assert not any("soup" in text.lower() for text in encoder.seen)
 
 
