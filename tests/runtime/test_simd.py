@@ -10,8 +10,8 @@ from glassgram.runtime import simd
 TESTS = Path(__file__).parents[1]
 SCRIPT = """
 import sys, pytest
-from glassgram.runtime.simd import LANES
-assert LANES == 16, LANES
+from glassgram.runtime.simd import CAPACITY
+assert CAPACITY <= 128, CAPACITY
 sys.exit(pytest.main(["-qx", "-p", "no:cacheprovider", "-p", "no:hypothesispytest", *sys.argv[1:]]))
 """
 
@@ -26,6 +26,6 @@ def test_the_kernels_are_right_on_a_cpu_without_wide_vectors():
 
 
 def test_lanes_follow_the_features_that_numba_keys_its_cache_on():
-    """Otherwise one CPU could load another's kernels, compiled for other `LANES`."""
+    """Otherwise one CPU could load another's kernels, compiled for other numbers of lanes."""
     *_, features = cpu_target.target_context.codegen().magic_tuple()
     assert features == simd._FEATURES

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from glassgram.data.texts import Texts
-from glassgram.explain.rules import attribute
+from glassgram.explain.rules import word_contributions
 from glassgram.model.model import ForwardPass, Model
 from glassgram.text.spans import Words, concatenate
 
@@ -50,7 +50,7 @@ def deletion_order(model: Model, texts: Texts, direction: np.ndarray, threads: i
         ranks, done = np.full(len(documents), -1), 0
         while (ranks < 0).any():
             rest = forward.mask(ranks < 0)
-            shares = attribute("phrases", rest, mix).words.values
+            shares = word_contributions(rest, mix).values
             values = deletion_priority(rest.deletion_effects(mix, True), shares)
             order = np.lexsort((np.where(ranks < 0, -values, np.inf), documents))
             step = max(1, done // 4)

@@ -13,7 +13,7 @@ from glassgram.model.features.placement import Rule
 from glassgram.model.heads import NetworkHead
 from glassgram.model.merged import Head
 from glassgram.model.model import ForwardPass
-from glassgram.runtime.matmul import dense
+from glassgram.runtime.matmul import combine, dense
 
 EPSILON = 0.01
 
@@ -43,7 +43,7 @@ def _at_activations(head: Head, theta: np.ndarray, direction: np.ndarray) -> np.
         outputs = dense(inputs, layer.weights) + layer.biases
         ratio = relevance / (outputs + _stabiliser(outputs))
         spread = (ratio * (layer.biases + _stabiliser(outputs))).sum(axis=1) / inputs.shape[1]
-        relevance = inputs * dense(ratio, layer.weights.T) + spread[:, None]
+        relevance = inputs * combine(ratio, layer.weights) + spread[:, None]
     return relevance
 
 

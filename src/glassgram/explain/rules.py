@@ -25,7 +25,12 @@ class BlockAttribution(NamedTuple):
 def phrase_rule(forward: ForwardPass, direction: np.ndarray) -> Rule:
     """score = b + Σ_j w_j·θ_j, and each term belongs to its filter's winning window (Zhao §3)."""
     weights, intercepts = forward.model.linearise(forward.activations, direction)
-    return Rule(weights, weights * forward.biases, intercepts, np.zeros(len(direction)))
+    return Rule(weights, None, intercepts, np.zeros(len(direction)))
+
+
+def word_contributions(forward: ForwardPass, direction: np.ndarray) -> Words:
+    """The words of `attribute` by "phrases", without the work of listing those."""
+    return forward.place_on_words(phrase_rule(forward, direction))
 
 
 _RULES: dict[str, Callable[[ForwardPass, np.ndarray], Rule]] = {
@@ -68,7 +73,7 @@ def _count_sensitivity(forward: ForwardPass, direction: np.ndarray) -> np.ndarra
     """The counting term reads no vector. A word's part c of it is taken as a product with a vector
     of D ones, whose squared gradient is c² / D."""
     weights = forward.model.linearise(forward.activations, direction).weights
-    counted = forward.place_counts(weights, np.zeros_like(weights))
+    counted = forward.place_counts(weights)
     if counted is None:
         return np.zeros(len(forward.corpus.rows))
     return np.asarray(counted.by_word() ** 2 / forward.model.word_vectors.shape[1])

@@ -12,7 +12,7 @@ from glassgram.model.features.placement import Rule
 from glassgram.model.heads import Layer, NetworkHead
 from glassgram.model.merged import Head
 from glassgram.model.model import ForwardPass
-from glassgram.runtime.matmul import dense
+from glassgram.runtime.matmul import combine, dense
 
 _PERMUTATIONS = 64
 _MARGINALS = 8_192  # Few filters have rougher games, and can afford more permutations.
@@ -61,7 +61,7 @@ def _scores_along(
         return dense(head.scores(np.where(arrived, theta, mean)), direction[None])[:, 0]
     first, *middle, last = head.layers
     top = Layer(
-        dense(direction[None], last.weights.T), dense(direction[None], last.biases[None])[0]
+        combine(direction[None], last.weights), dense(direction[None], last.biases[None])[0]
     )
     # Adding a filter changes one input, so the first layer need not be computed again.
     changes = first.weights.T[order] * (theta - mean)[order, None]

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from glassgram.model.tasks.base import Task
-from glassgram.runtime.matmul import dense
+from glassgram.runtime.matmul import combine, dense
 
 
 class Layer(NamedTuple):
@@ -60,7 +60,7 @@ class NetworkHead:
         """Given a gradient at the scores: the gradient at θ, then at each layer's linear output."""
         gradients = [gradient]
         for depth in reversed(range(len(self.layers))):
-            below = dense(gradients[0], self.layers[depth].weights.T)
+            below = combine(gradients[0], self.layers[depth].weights)
             gradients.insert(0, below * (values[depth] > 0) if depth else below)
         return gradients
 
@@ -84,7 +84,7 @@ class NetworkHead:
             start = end - len(layer.biases)
             rows = (weights * on[:, None, start:end]).reshape(-1, end - start)
             intercepts += dense(rows, layer.biases[None]).reshape(intercepts.shape)
-            weights = dense(rows, layer.weights.T).reshape(*intercepts.shape, len(layer.weights.T))
+            weights = combine(rows, layer.weights).reshape(*intercepts.shape, len(layer.weights.T))
             end = start
         return LinearModels(weights, intercepts)
 

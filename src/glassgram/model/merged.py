@@ -6,7 +6,7 @@ import numpy as np
 
 from glassgram.model.heads import Linear, LinearModels, NetworkHead
 from glassgram.model.tasks.base import Task
-from glassgram.runtime.matmul import dense
+from glassgram.runtime.matmul import combine, dense
 
 MAX_CLUSTERS = 1_000
 
@@ -72,7 +72,7 @@ class MergedHead:
         for cluster in np.unique(clusters):
             members = clusters == cluster
             mix = direction[members]
-            local.weights[members] = dense(mix, self.weights[cluster].T)
+            local.weights[members] = combine(mix, self.weights[cluster])
             local.intercepts[members] = dense(mix, self.intercepts[cluster, None])[:, 0]
         return local
 

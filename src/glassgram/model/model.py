@@ -15,6 +15,7 @@ from glassgram.model.features.filters import FilterBank, Pooled
 from glassgram.model.features.leave_one_out import activations_without
 from glassgram.model.features.placement import (
     Rule,
+    gather_phrases,
     join_cells,
     scatter,
     scatter_by_dimension,
@@ -214,29 +215,36 @@ class ForwardPass(NamedTuple):
 
     def words(self, values: np.ndarray) -> Words:
         """The columns are copied, so that the tokeniser's spare room around them is freed."""
-        tokens, rows, encoder = self.tokens, self.corpus.rows, self.model.encoder
-        known = rows != encoder.unknown_row
-        read_as = rows * (encoder.vocabulary.keys[rows - 1] != tokens.keys) * known
+        tokens, encoder = self.tokens, self.model.encoder
+        known, read_as = (
+            self.corpus.rows != encoder.unknown_row,
+            encoder.read_as(tokens, self.corpus),
+        )
         return Words(
             tokens.offsets, tokens.starts.copy(), tokens.ends.copy(), known, read_as, values
         )
 
     def place(self, rule: Rule) -> tuple[Words, Spans]:
         """Each token's and each phrase's relevance."""
-        values, phrases = scatter(self.model.bank, *self._by_cell(rule))
+        bank, (corpus, pooled, rule, counted) = self.model.bank, self._by_cell(rule)
+        values, totals = scatter(bank, corpus, pooled, rule, counted)
+        phrases = gather_phrases(bank.layout, corpus, pooled, totals, counted)
         return self.words(values), join_cells(phrases, self.corpus)
+
+    def place_on_words(self, rule: Rule) -> Words:
+        return self.words(scatter(self.model.bank, *self._by_cell(rule))[0])
 
     def place_by_dimension(self, rule: Rule) -> ByDimension:
         return scatter_by_dimension(self.model.bank, *self._by_cell(rule))
 
-    def place_counts(self, scale: np.ndarray, constant: np.ndarray) -> Placed | None:
+    def place_counts(self, scale: np.ndarray, constant: np.ndarray | None = None) -> Placed | None:
         """The counting term's part of a `Rule`, if there is such a term."""
         if self.model.counts is None or self.uses is None:
             return None
         own, corpus = slice(-self.model.n_counted, None), self.corpus
-        scale, lengths = corpus.for_cells(scale[:, own]), np.diff(corpus.offsets)
+        scale, lengths = corpus.for_cells(scale), np.diff(corpus.offsets)
         placed = self.model.counts.place(*self.uses, scale, len(corpus.rows))
-        if constant[:, own].any():
+        if constant is not None and constant[:, own].any():
             placed.own[:] += np.repeat(
                 constant[:, own].sum(axis=1) / np.maximum(lengths, 1), lengths
             )
@@ -244,7 +252,7 @@ class ForwardPass(NamedTuple):
 
     def _by_cell(self, rule: Rule) -> tuple[Corpus, Pooled, Rule, Placed | None]:
         counted = self.place_counts(rule.scale, rule.constant)
-        return self.corpus.by_cell(), self.pooled, Rule(*map(self.corpus.for_cells, rule)), counted
+        return self.corpus.by_cell(), self.pooled, rule.for_cells(self.corpus), counted
 
     def input_gradient(self, direction: np.ndarray) -> ByDimension:
         """Of `scores · direction`, at each token's vector."""

@@ -10,7 +10,7 @@ from glassgram.data.texts import Texts
 from glassgram.errors import check_count
 from glassgram.explain.codes import code_block
 from glassgram.explain.reasons import ValuedTokens, find_reasons
-from glassgram.explain.rules import attribute
+from glassgram.explain.rules import word_contributions
 from glassgram.model.model import ForwardPass, Model
 from glassgram.model.tasks.base import Task
 from glassgram.scoring.policy import code_book, is_unsure, with_policy
@@ -61,7 +61,7 @@ def decide(model: Model, texts: Texts, n_reasons: Any, threads: int) -> list[Dec
             own = texts.part(forward.block)
             parse = Parse.of(own, None if model.encoder.drops_tokens else forward.tokens)
             for labels, wanted in _predicted(model.task, scores):
-                words = attribute("phrases", forward, model.task.direction(labels)).words
+                words = word_contributions(forward, model.task.direction(labels))
                 tokens = ValuedTokens.of(parse, words)
                 if n_reasons:
                     spans = find_reasons(parse, tokens).top(n_reasons, "for").spans(tokens, words)

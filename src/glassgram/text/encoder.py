@@ -8,8 +8,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from glassgram.data.texts import Texts
+from glassgram.runtime.jit import kernel
 from glassgram.runtime.threads import in_parallel
 from glassgram.text.ignored import NOTHING, Ignored
+from glassgram.text.letters import rare_words
 from glassgram.text.subwords import Subwords
 from glassgram.text.tokeniser import Tokens, by_cell, tokenise
 from glassgram.text.typos import Speller
@@ -78,13 +80,21 @@ class Encoder:
     def encode(self, texts: Texts) -> tuple[Tokens, Corpus]:
         tokens = read_tokens(texts, self.ignored, self.max_tokens, self.cut_first)
         rows = self.vocabulary.rows(tokens.keys)
+        n_common = len(self.vocabulary) if self.subwords is None else self.subwords.words
+        rare = rare_words(texts, tokens, rows, n_common)
         if self.typo_words:
-            self._speller.correct(texts, tokens, rows)
-        subwords = () if self.subwords is None else self.subwords.find(texts, tokens, rows)
+            self._speller.correct(texts, tokens, rare, rows)
+        subwords = () if self.subwords is None else self.subwords.find(rare, rows)
         if self.unknown_row:
             rows[rows == 0] = self.unknown_row
         cells = by_cell(texts, tokens)[1].offsets if texts.fields and len(texts) else None
         return tokens, Corpus(rows, tokens.offsets, *subwords)._replace(cells=cells)
+
+    def read_as(self, tokens: Tokens, corpus: Corpus) -> np.ndarray:
+        """For each typo, the row of the word that it was read as; 0 for other tokens."""
+        out = np.empty(len(corpus.rows), np.int32)
+        _find_changed(self.vocabulary.keys, tokens.keys, corpus.rows, self.unknown_row, out)
+        return out
 
     def corpus(self, texts: Texts, threads: int) -> Corpus:
         """Encode any number of documents."""
@@ -124,6 +134,15 @@ def read_tokens(
     lengths = np.diff(tokens.offsets)
     places = np.arange(len(tokens.keys)) - np.repeat(tokens.offsets[:-1], lengths)
     return tokens.select(places < max_tokens)._replace(truncated=lengths > max_tokens)
+
+
+@kernel
+def _find_changed(
+    known: np.ndarray, keys: np.ndarray, rows: np.ndarray, unknown_row: int, out: np.ndarray
+) -> None:
+    for i in range(len(rows)):
+        changed = known[np.uint32(max(rows[i] - 1, 0))] != keys[i]
+        out[i] = rows[i] * (changed & (rows[i] != unknown_row))
 
 
 def concatenate_offsets(parts: list[np.ndarray]) -> np.ndarray:

@@ -6,9 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from glassgram.runtime.jit import inlined, kernel
-from glassgram.runtime.simd import prefetch_item
 
-_CROWD, _AHEAD = 256, 12
+_CROWD, _AT_ONCE = 256, 1024
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,18 +41,6 @@ def first_uses(keys: np.ndarray) -> np.ndarray:
 
 
 @inlined
-def expect(slots: np.ndarray, key: np.uint64) -> None:
-    """Start fetching the slot of a key that will soon be looked up."""
-    prefetch_item(slots, np.int64(_home(slots, key)))
-
-
-@inlined
-def expect_key(keys: np.ndarray, slots: np.ndarray, key: np.uint64) -> None:
-    """Some time after `expect`, start fetching the key that is in that slot."""
-    prefetch_item(keys, np.int64(slots[_home(slots, key)]) - 1)
-
-
-@inlined
 def _home(slots: np.ndarray, key: np.uint64) -> np.uint64:
     return key >> np.uint64(36) & np.uint64(len(slots) - 1)
 
@@ -61,11 +48,12 @@ def _home(slots: np.ndarray, key: np.uint64) -> np.uint64:
 @inlined
 def row_of(keys: np.ndarray, slots: np.ndarray, key: np.uint64) -> int:
     """For kernels, given a `KeyIndex`'s arrays."""
-    return slots[_slot(keys, slots, key)]
+    return slots[_slot(keys, slots, key)] >> 1
 
 
 def _index(keys: np.ndarray, spread: int) -> np.ndarray:
-    """A hash table of each distinct key's first position plus one; over `spread` slots a key."""
+    """A hash table with over `spread` slots a key. A slot holds twice a row, which is a key's first
+    position plus one. Its lowest bit says that it is the home of a key that had to move on."""
     slots = np.zeros(1 << (spread * len(keys)).bit_length(), np.int32)
     _insert(keys, slots)
     return slots
@@ -73,7 +61,7 @@ def _index(keys: np.ndarray, spread: int) -> np.ndarray:
 
 def _find(keys: np.ndarray, slots: np.ndarray, wanted: np.ndarray) -> np.ndarray:
     found = np.empty(len(wanted), np.int32)
-    _look_up(keys, slots, wanted, found)
+    _look_up_all(keys, slots, wanted, found, np.empty(_AT_ONCE, np.uint32))
     return found
 
 
@@ -82,7 +70,7 @@ def _slot(keys: np.ndarray, slots: np.ndarray, key: np.uint64) -> np.uint64:
     """Where `key` is in the table, or the free place where it belongs."""
     mask = np.uint64(len(slots) - 1)
     slot = _home(slots, key)
-    while slots[slot] and keys[np.uint64(slots[slot] - 1)] != key:
+    while slots[slot] and keys[np.uint64((slots[slot] >> 1) - 1)] != key:
         slot = slot + np.uint64(1) & mask
     return slot
 
@@ -92,13 +80,31 @@ def _insert(keys: np.ndarray, slots: np.ndarray) -> None:
     for i in range(len(keys)):
         slot = _slot(keys, slots, keys[i])
         if not slots[slot]:
-            slots[slot] = i + 1
+            slots[slot], home = 2 * (i + 1), _home(slots, keys[i])
+            slots[home] |= slot != home
 
 
 @kernel
-def _look_up(keys: np.ndarray, slots: np.ndarray, wanted: np.ndarray, found: np.ndarray) -> None:
+def look_up(
+    keys: np.ndarray, slots: np.ndarray, wanted: np.ndarray, found: np.ndarray, missed: np.ndarray
+) -> None:
+    """`row_of` for many keys, with `missed` as scratch. Most are settled at their home.
+    Those passes have no branches, so the CPU fetches many at once."""
+    count = np.uint64(0)
     for i in range(len(wanted)):
-        if i + 2 * _AHEAD < len(wanted):
-            expect(slots, wanted[i + 2 * _AHEAD])
-            expect_key(keys, slots, wanted[i + _AHEAD])
+        found[i] = slots[_home(slots, wanted[i])]
+    for i in range(len(wanted) if len(keys) else 0):
+        row, shared = found[i] >> 1, found[i] & 1
+        hit = keys[np.uint32(max(row - 1, 0))] == wanted[i]
+        found[i], missed[count] = row * hit, i
+        count += np.uint64(shared > hit)
+    for i in missed[:count]:
         found[i] = row_of(keys, slots, wanted[i])
+
+
+@kernel
+def _look_up_all(
+    keys: np.ndarray, slots: np.ndarray, wanted: np.ndarray, found: np.ndarray, missed: np.ndarray
+) -> None:
+    for low in range(0, len(wanted), _AT_ONCE):
+        look_up(keys, slots, wanted[low : low + _AT_ONCE], found[low : low + _AT_ONCE], missed)

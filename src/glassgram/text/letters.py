@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from glassgram.data.texts import Texts
-from glassgram.runtime.jit import kernel
-from glassgram.text.characters import UNORDERED, characters
+from glassgram.runtime.jit import inlined, kernel
+from glassgram.text.characters import LETTER, UNORDERED, characters
 from glassgram.text.tokeniser import Tokens, decode_character
 
 LONGEST = 40  # Bytes.
@@ -20,17 +20,45 @@ class Letters(NamedTuple):
     offsets: np.ndarray
 
 
-def letters_of(texts: Texts, tokens: Tokens, positions: np.ndarray) -> Letters:
-    base = texts.offsets[tokens.documents(positions)]
-    return letters_between(
-        texts.data, base + tokens.starts[positions], base + tokens.ends[positions]
-    )
+class RareWords(NamedTuple):
+    positions: np.ndarray  # Among all tokens, ascending.
+    starts: np.ndarray  # In the texts' bytes.
+    letters: Letters
+
+
+def rare_words(texts: Texts, tokens: Tokens, rows: np.ndarray, n_common: int) -> RareWords:
+    """The words that are unknown, or whose row is past the first `n_common`."""
+    positions, starts, ends = np.empty((3, len(rows) + 1), np.int64)
+    count = _find_rare(texts.offsets, *tokens[1:5], rows, n_common, positions, starts, ends)
+    letters = letters_between(texts.data, starts[:count], ends[:count])
+    return RareWords(positions[:count], starts[:count], letters)
+
+
+@inlined
+def is_rare(row: int, n_common: int) -> bool:
+    return bool(np.uint32(row - 1) >= n_common)
 
 
 def letters_between(data: np.ndarray, starts: np.ndarray, ends: np.ndarray) -> Letters:
     out = Letters(np.empty(len(starts) * LONGEST, np.uint32), np.zeros(len(starts) + 1, np.int64))
     _fold(data, starts, ends, *characters()[1:], *out)
     return out
+
+
+@kernel
+def _find_rare(
+    bounds: np.ndarray, token_starts: np.ndarray, token_ends: np.ndarray, kinds: np.ndarray,
+    offsets: np.ndarray, rows: np.ndarray, n_common: int,
+    positions: np.ndarray, starts: np.ndarray, ends: np.ndarray,
+) -> int:  # fmt: skip
+    count = 0
+    for document in range(len(offsets) - 1):
+        for token in range(np.uint64(offsets[document]), np.uint64(offsets[document + 1])):
+            if is_rare(rows[token], n_common) and kinds[token] == LETTER:
+                positions[count], starts[count] = token, bounds[document] + token_starts[token]
+                ends[count] = bounds[document] + token_ends[token]
+                count += 1
+    return count
 
 
 @kernel

@@ -4,12 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from glassgram.data.texts import Texts
 from glassgram.runtime.jit import kernel
-from glassgram.text.characters import LETTER
-from glassgram.text.key_index import KeyIndex
-from glassgram.text.letters import Letters, letters_of
-from glassgram.text.tokeniser import MIX, SEED, Tokens
+from glassgram.text.key_index import KeyIndex, look_up
+from glassgram.text.letters import Letters, RareWords, is_rare
+from glassgram.text.tokeniser import MIX, SEED
 
 PER_WORD = 16
 _LENGTH = 4
@@ -19,19 +17,17 @@ _LENGTH = 4
 class Subwords(KeyIndex):
     words: int  # Rows 1 to this of the vocabulary need none.
 
-    def find(self, texts: Texts, tokens: Tokens, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def find(self, rare: RareWords, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Each token's line of a table, and the table. A rare word's line has the rows of its
         4-grams here, then zeros. Other tokens have line 0, which is all zeros."""
-        rare, lines = rare_words(tokens, rows, self.words), np.zeros(len(rows), np.int32)
-        table = np.zeros((len(rare) + 1, PER_WORD), np.int32)
-        if len(rare):
-            lines[rare] = np.arange(1, len(table))
-            _pack(self.rows(subword_keys(letters_of(texts, tokens, rare)).ravel()), table[1:])
+        lines = np.zeros(len(rows), np.int32)
+        table = np.zeros((len(rare.positions) + 1, PER_WORD), np.int32)
+        if len(rare.positions):
+            _fill(
+                self.keys, self.slots, subword_keys(rare.letters), rare.positions, rows, self.words,
+                np.empty(PER_WORD, np.int32), np.empty(PER_WORD, np.uint32), lines, table,
+            )  # fmt: skip
         return lines, table
-
-
-def rare_words(tokens: Tokens, rows: np.ndarray, words: int) -> np.ndarray:
-    return np.flatnonzero(((rows == 0) | (rows > words)) & (tokens.kinds == LETTER))
 
 
 def subword_keys(letters: Letters) -> np.ndarray:
@@ -54,9 +50,15 @@ def _hash(codes: np.ndarray, offsets: np.ndarray, out: np.ndarray) -> None:
 
 
 @kernel
-def _pack(found: np.ndarray, out: np.ndarray) -> None:
-    for word in range(len(out)):
-        count = 0
-        for row in found[word * PER_WORD : (word + 1) * PER_WORD]:
-            out[word, count] = row
-            count += row > 0
+def _fill(
+    keys: np.ndarray, slots: np.ndarray, wanted: np.ndarray, positions: np.ndarray,
+    rows: np.ndarray, n_common: int, found: np.ndarray, scratch: np.ndarray,
+    lines: np.ndarray, table: np.ndarray,
+) -> None:  # fmt: skip
+    for word in range(len(positions)):
+        if is_rare(rows[positions[word]], n_common):  # Unless it was a typo for a common one.
+            lines[positions[word]], count = word + 1, 0
+            look_up(keys, slots, wanted[word], found, scratch)
+            for row in found:
+                table[word + 1, count] = row
+                count += row > 0

@@ -11,8 +11,8 @@ import numpy as np
 from glassgram.data.texts import Texts
 from glassgram.runtime.jit import inlined, kernel
 from glassgram.text.characters import LETTER
-from glassgram.text.key_index import KeyIndex, expect, expect_key, row_of
-from glassgram.text.letters import LONGEST, letters_between, letters_of
+from glassgram.text.key_index import KeyIndex, look_up, row_of
+from glassgram.text.letters import LONGEST, RareWords, letters_between
 from glassgram.text.tokeniser import MIX, SEED, Tokens
 from glassgram.text.vocabulary import Vocabulary
 
@@ -22,6 +22,9 @@ _COMMONEST = 2 * 4 ** np.arange(16)
 # A known word with one of these endings is no typo, and is read as that word: "faked", not "baked".
 _ENDINGS = np.array([list(ending.encode()) for ending in ("  s", "  d", " ed", "ing")])
 _ANY = np.uint64(1)  # No letter has this code.
+_POWERS = np.array([pow(int(MIX), n, 2**64) for n in range(LONGEST + 1)], np.uint64)
+_MOST_EDITS = 4 * LONGEST + 2
+_PASSED_OVER = -1  # In place of the row that a word is read as.
 
 
 class Speller(NamedTuple):
@@ -42,20 +45,19 @@ class Speller(NamedTuple):
         rows = np.append(0, np.repeat(chosen + 1, counts)).astype(np.int32)
         return cls(vocabulary, allowed, KeyIndex(keys), rows)
 
-    def correct(self, texts: Texts, tokens: Tokens, rows: np.ndarray) -> None:
+    def correct(self, texts: Texts, tokens: Tokens, rare: RareWords, rows: np.ndarray) -> None:
         """Give rows to unknown words, but not to names, nor in a text of another language."""
-        unknown = np.flatnonzero((rows == 0) & (tokens.kinds == LETTER))
-        if len(unknown):
-            found = np.zeros(len(unknown), np.int32)
-            letters = letters_of(texts, tokens, unknown)
-            tried = np.empty(4 * (LONGEST + 1), np.uint64)
-            _nearest(*letters, self.variants.keys, self.variants.slots, self.rows, tried, found)
-            known = self.vocabulary
-            _find_bases(*letters, known.keys, known.slots, self.allowed, found)
-            _accept(
-                texts.data, texts.offsets, tokens.offsets, *tokens[1:4],
-                unknown, letters.offsets, found, rows,
-            )  # fmt: skip
+        if not len(rare.positions):
+            return
+        found, known = np.empty(len(rare.positions), np.int32), self.vocabulary
+        _pass_over(
+            texts.data, tokens.offsets, tokens.starts, rows, *rare[:2], rare.letters.offsets, found
+        )
+        tried, hits, scratch = (np.empty(_MOST_EDITS, kind) for kind in ("u8", "i4", "u4"))
+        index = self.variants
+        _nearest(*rare.letters, index.keys, index.slots, self.rows, tried, hits, scratch, found)
+        _find_bases(*rare.letters, known.keys, known.slots, self.allowed, found)
+        _accept(*tokens[1:5], rare.positions, found, rows)
 
 
 @inlined
@@ -79,32 +81,58 @@ def _list_keys(codes: np.ndarray, offsets: np.ndarray, keys: np.ndarray) -> None
 
 
 @kernel
-def _nearest(
-    codes: np.ndarray, offsets: np.ndarray, keys: np.ndarray, slots: np.ndarray,
-    rows: np.ndarray, tried: np.ndarray, found: np.ndarray,
+def _pass_over(
+    data: np.ndarray, offsets: np.ndarray, token_starts: np.ndarray, rows: np.ndarray,
+    positions: np.ndarray, starts: np.ndarray, letter_offsets: np.ndarray, found: np.ndarray,
 ) -> None:  # fmt: skip
-    """A word's keys are all listed in `tried` first, so that their slots are fetched together."""
+    """Mark known words, short ones and names. A word with a capital is a name, unless it is long
+    and opens the text or is all capitals. So is a word after @."""
+    document = 0
     for word in range(len(found)):
-        begin, end, head, count = offsets[word], offsets[word + 1], SEED, 0
-        if end - begin < _SHORTEST:
+        token, at = positions[word], starts[word]
+        while offsets[document + 1] <= token:
+            document += 1
+        size, name = letter_offsets[word + 1] - letter_offsets[word], _is_capital(data, at)
+        if name and size >= _SHORTEST_CAPITALISED:
+            name = token > offsets[document] and not _is_capital(data, at + 1)
+        name = name or (token_starts[token] > 0 and data[at - 1] == 64)
+        found[word] = _PASSED_OVER if name or rows[token] or size < _SHORTEST else 0
+
+
+@inlined
+def _list_edits(word: np.ndarray, tried: np.ndarray) -> int:
+    """The word's own key, then its edits'. A key is a polynomial in `MIX`, so an edit's is made of
+    the `head` before it and the `tail` after it."""
+    size, head = len(word), SEED
+    tried[0] = whole = _extend(SEED, word, 0, size)
+    for at in range(size):
+        letter, power = np.uint64(word[at]), _POWERS[size - at - 1]
+        wild, longer = (head + _ANY) * MIX, (head + letter) * MIX
+        tail, following = whole - longer * power, np.uint64(word[min(at + 1, size - 1)])
+        tried[4 * at + 1] = (wild + letter) * MIX * power + tail  # A letter is missing,
+        tried[4 * at + 2] = wild * power + tail  # wrong,
+        tried[4 * at + 3] = head * power + tail  # too many,
+        tried[4 * at + 4] = whole + (following - letter) * (power * MIX - power)  # or swapped.
+        head = longer
+    tried[4 * size + 1] = (whole + _ANY) * MIX
+    return 4 * size + 2
+
+
+@kernel
+def _nearest(
+    codes: np.ndarray, offsets: np.ndarray, keys: np.ndarray, slots: np.ndarray, rows: np.ndarray,
+    tried: np.ndarray, variants: np.ndarray, scratch: np.ndarray, found: np.ndarray,
+) -> None:  # fmt: skip
+    for word in range(len(found)):
+        if found[word] == _PASSED_OVER:
             continue
-        for at in range(begin, end + 1):
-            wild, swapped = (head + _ANY) * MIX, head
-            if at + 1 < end:
-                swapped = _extend(_extend(head, codes, at + 1, at + 2), codes, at, at + 1)
-            # A letter missing, a wrong one, one too many, and two in the wrong order.
-            for key, rest in (wild, at), (wild, at + 1), (head, at + 1), (swapped, at + 2):
-                tried[count] = _extend(key, codes, rest, end)
-                expect(slots, tried[count])
-                count += rest <= end
-            head = _extend(head, codes, at, min(at + 1, end))
-        for i in range(count):
-            expect_key(keys, slots, tried[i])
-        best = len(rows)
-        for i in range(count):
-            best = min(best, row_of(keys, slots, tried[i]) or best)
-        best = row_of(keys, slots, head) or best  # Only its accents differ.
-        if best < len(rows) and rows[best] <= _COMMONEST[min(end - begin, len(_COMMONEST) - 1)]:
+        letters, best = codes[offsets[word] : offsets[word + 1]], len(rows)
+        count = _list_edits(letters, tried)
+        look_up(keys, slots, tried[:count], variants, scratch)
+        for variant in variants[:count]:
+            best = min(best, variant or best)
+        best = variants[0] or best  # Only its accents differ.
+        if best < len(rows) and rows[best] <= _COMMONEST[min(len(letters), len(_COMMONEST) - 1)]:
             found[word] = rows[best]
 
 
@@ -116,6 +144,8 @@ def _find_bases(
     """A word's letters hash to its key in the vocabulary, if it has no accents."""
     for word in range(len(found)):
         begin, end = offsets[word], offsets[word + 1]
+        if found[word] == _PASSED_OVER:
+            continue
         for ending in _ENDINGS:
             cut, fits = end, end - begin > _SHORTEST
             for k in range(3 if fits else 0):
@@ -129,31 +159,22 @@ def _find_bases(
 
 @kernel
 def _accept(
-    data: np.ndarray, text_offsets: np.ndarray, offsets: np.ndarray,
-    starts: np.ndarray, ends: np.ndarray, kinds: np.ndarray,
-    unknown: np.ndarray, letter_offsets: np.ndarray, found: np.ndarray, rows: np.ndarray,
+    starts: np.ndarray, ends: np.ndarray, kinds: np.ndarray, offsets: np.ndarray,
+    positions: np.ndarray, found: np.ndarray, rows: np.ndarray,
 ) -> None:  # fmt: skip
-    """A word with a capital is a name, unless it is long and opens the text or is all capitals. A
-    text is foreign if a third of its longer words, and at least two, are near to no known word."""
+    """A text is foreign if a third of its longer words, and at least two, are near to no known
+    word."""
     last = 0
     for document in range(len(offsets) - 1):
         first, strange, words = last, 0, 0
-        while last < len(unknown) and unknown[last] < offsets[document + 1]:
-            token, size = unknown[last], letter_offsets[last + 1] - letter_offsets[last]
-            at = text_offsets[document] + starts[token]
-            name = _is_capital(data, at)
-            if name and size >= _SHORTEST_CAPITALISED:
-                name = token > offsets[document] and not _is_capital(data, at + 1)
-            if name or (starts[token] > 0 and data[at - 1] == 64):  # After @.
-                found[last] = 0
-            else:
-                strange += size >= _SHORTEST and not found[last]
-            last += 1
-        for token in range(offsets[document], offsets[document + 1] if strange > 1 else 0):
-            words += kinds[token] == LETTER and ends[token] - starts[token] >= _SHORTEST
+        while last < len(positions) and positions[last] < offsets[document + 1]:
+            strange, last = strange + (found[last] == 0), last + 1
+        if strange > 1:
+            for token in range(np.uint64(offsets[document]), np.uint64(offsets[document + 1])):
+                words += (kinds[token] == LETTER) & (ends[token] - starts[token] >= _SHORTEST)
         if strange < 2 or 3 * strange < words:
             for i in range(first, last):
-                rows[unknown[i]] = found[i]
+                rows[positions[i]] += max(found[i], 0)
 
 
 @inlined

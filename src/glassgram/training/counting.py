@@ -29,8 +29,8 @@ from glassgram.text.copies import sources
 from glassgram.text.encoder import Encoder
 from glassgram.text.identifiers import identifier_mask
 from glassgram.text.key_index import KeyIndex
-from glassgram.text.letters import letters_between, letters_of
-from glassgram.text.subwords import Subwords, rare_words, subword_keys
+from glassgram.text.letters import letters_between, rare_words
+from glassgram.text.subwords import Subwords, subword_keys
 from glassgram.text.tokeniser import Tokens, tokenise
 from glassgram.text.vocabulary import MIN_DOCUMENTS, frequent_keys
 from glassgram.training.job import Job
@@ -153,9 +153,8 @@ def _candidates(texts: Texts, encoder: Encoder, roles: np.ndarray) -> Tokens:
     paired = common & np.roll(common, 1)
     paired[offsets[offsets < len(rows)]] = False
     pairs, singles = np.flatnonzero(paired), np.flatnonzero(common & negated)
-    rare = rare_words(tokens, rows, len(roles) - 1)
-    rare = rare[public[rare]]
-    subwords = subword_keys(letters_of(texts, tokens, rare))
+    rare, _, letters = rare_words(texts, tokens, rows, len(roles) - 1)
+    subwords = subword_keys(letters) * public[rare, None]
     positions = np.concatenate([pairs, singles, rare[subwords.nonzero()[0]]])
     keys = (
         combination_keys(rows[pairs - 1], rows[pairs]),

@@ -8,7 +8,7 @@ import numpy as np
 from glassgram.data.examples import Examples
 from glassgram.model.heads import Layer, NetworkHead
 from glassgram.model.tasks.base import Task
-from glassgram.runtime.matmul import dense
+from glassgram.runtime.matmul import combine, dense
 from glassgram.training.optimisers import AdamW
 from glassgram.training.penalty import NO_PENALTY, Penalty
 from glassgram.training.recipe import HEAD_RECIPE, Recipe
@@ -74,7 +74,7 @@ class HeadLearner:
         slope = np.sign(weights) * (self.progress**3 * self._penalty.activations / len(theta))
         signal = slope * theta
         for depth, layer in enumerate(self.head.layers):
-            layers[depth].weights[:] += dense(at_outputs[depth].T, signal.T)
+            layers[depth].weights[:] += combine(at_outputs[depth].T, signal)
             signal = dense(signal, layer.weights) * (values[depth + 1] > 0)
         return np.asarray(slope * weights)
 

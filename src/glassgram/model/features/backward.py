@@ -11,8 +11,18 @@ import numpy as np
 
 from glassgram.model.features.filters import FilterBank, Layout, Pooled
 from glassgram.runtime.jit import kernel
-from glassgram.runtime.simd import LANES, load, multiply_add, pad_columns, splat, store
+from glassgram.runtime.simd import (
+    CAPACITY,
+    MOST_LANES,
+    load,
+    multiply_add,
+    pad_columns,
+    splat,
+    store,
+)
 from glassgram.text.encoder import Corpus
+
+_LANES = min(CAPACITY // 2, MOST_LANES)
 
 
 class Sparse(NamedTuple):
@@ -28,7 +38,7 @@ class Sparse(NamedTuple):
         return out._replace(bounds=out.bounds[:-1])
 
     def times(self, dense: np.ndarray, rows: np.ndarray, out: np.ndarray) -> np.ndarray:
-        """self @ dense[rows], in the first rows of `out`. The width must be whole lanes."""
+        """self @ dense[rows], in the first rows of `out`. `dense` comes from `pad_columns`."""
         _multiply(*self, dense, rows, out)
         return out[: len(self.bounds) - 1]
 
@@ -114,9 +124,9 @@ def _multiply(
 ) -> None:  # fmt: skip
     width = dense.shape[1]
     for row in range(len(bounds) - 1):
-        for part in range(0, width, LANES):
-            total = splat(np.float32(0))
+        for part in range(0, width, _LANES):
+            total = splat(np.float32(0), _LANES)
             for entry in range(np.uint64(bounds[row]), np.uint64(bounds[row + 1])):
-                lanes = load(dense, rows[columns[entry]] * width + part)
-                total = multiply_add(splat(values[entry]), lanes, total)
-            store(out, row * width + part, total, LANES)
+                lanes = load(dense, rows[columns[entry]] * width + part, _LANES)
+                total = multiply_add(splat(values[entry], _LANES), lanes, total)
+            store(out, row * width + part, total, _LANES)

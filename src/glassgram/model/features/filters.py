@@ -13,10 +13,10 @@ import numpy as np
 
 from glassgram import limits
 from glassgram.errors import GlassgramError, check_count
+from glassgram.runtime.arrays import distinct
 from glassgram.runtime.jit import inlined, kernel
 from glassgram.runtime.matmul import multiply_rows, pack_panels
 from glassgram.runtime.simd import (
-    LANES,
     add,
     aligned_zeros,
     load,
@@ -28,6 +28,7 @@ from glassgram.runtime.simd import (
 )
 from glassgram.text.encoder import Corpus
 
+LANES = 32  # Filters that are pooled together.
 _LOOK_AHEAD = 64
 
 
@@ -162,7 +163,7 @@ class FilterBank:
         """
         table, ready, panels = self._cache
         if not _all_ready(ready, rows):
-            missing = np.unique(rows[~ready[rows]])
+            missing = distinct(rows[~ready[rows]]).astype(np.int64)
             multiply_rows(self.vectors, missing, panels, table, missing)
             ready[missing] = True
         return table
@@ -211,8 +212,9 @@ def window_starts(width: int, length: int, hanging: bool) -> tuple[int, int]:
 def _entry(table: np.ndarray, entries: np.ndarray, window: int, k: int, slot: int) -> Any:
     """The products of a window's token k with a run of slots. Rare words' rows must come from
     main memory, so the same run is requested for a token further on."""
-    prefetch(table, entries[np.uint64(window + _LOOK_AHEAD)] + slot)
-    return load(table, entries[np.uint64(window + k)] + slot)
+    for line in range(0, LANES, 16):
+        prefetch(table, entries[np.uint64(window + _LOOK_AHEAD)] + slot + line)
+    return load(table, entries[np.uint64(window + k)] + slot, LANES)
 
 
 @kernel
@@ -237,7 +239,7 @@ def _find_winners(
         for group in range(len(groups)):
             first, count = groups[group, 0], groups[group, 1]
             width, slot, step = places[first, 0], places[first, 1], places[first, 2]
-            best, winner = splat(np.float32(-np.inf)), splat(np.int32(0))
+            best, winner = splat(np.float32(-np.inf), LANES), splat(np.int32(0), LANES)
             low, high = window_starts(width, length, hanging)
             for start in range(low, high):
                 at = begin + start
@@ -249,7 +251,7 @@ def _find_winners(
                     total = add(total, _entry(table, entries, at, 2, slot + 2 * step))
                 for k in range(3, width):
                     total = add(total, _entry(table, entries, at, k, slot + k * step))
-                winner = where_greater(total, best, splat(np.int32(start)), winner)
+                winner = where_greater(total, best, splat(np.int32(start), LANES), winner)
                 best = where_greater(total, best, total, best)
             store(activations, document * n_filters + first, best, count)
             store(windows, document * n_filters + first, winner, count)

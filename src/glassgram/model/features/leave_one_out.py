@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from glassgram.model.features.counts import CountingTerm
-from glassgram.model.features.filters import FilterBank, window_starts
+from glassgram.model.features.filters import LANES, FilterBank, window_starts
 from glassgram.runtime.jit import inlined, kernel
 from glassgram.runtime.simd import add, aligned_zeros, load, splat, store, where_greater
 from glassgram.text.encoder import Corpus
@@ -71,11 +71,11 @@ def _window(
 ) -> Any:  # fmt: skip
     """A window's sums in the document without token `deleted`, added in the usual order."""
     width, slot, step = place
-    total = splat(np.float32(0))
+    total = splat(np.float32(0), LANES)
     for k in range(width):
         at = start + k + (start + k >= deleted and not in_place)
         row = rows[at] if 0 <= at < len(rows) and at != deleted else 0
-        total = add(total, load(table, row * table.shape[1] + slot + k * step))
+        total = add(total, load(table, row * table.shape[1] + slot + k * step, LANES))
     return total
 
 
@@ -97,7 +97,7 @@ def _pool_without(
         place = (width, places[first, 1], places[first, 2])
         low, high = window_starts(width, length, hanging)
         new_low, new_high = window_starts(width, length - (not in_place), hanging)
-        before = after = splat(np.float32(-np.inf))
+        before = after = splat(np.float32(-np.inf), LANES)
         for t in range(length):
             if low <= t - width < high:
                 before = _larger(before, _window(table, rows, place, t - width, length, True))
@@ -109,7 +109,7 @@ def _pool_without(
             if t + 1 < high:
                 after = _larger(after, _window(table, rows, place, t + 1, length, True))
             at = t * n_filters + first
-            store(out, at, _larger(load(out, at), after), count)
+            store(out, at, _larger(load(out, at, LANES), after), count)
     for t in range(length):
         for j in range(n_filters):
             out[t, j] = max(out[t, j] + biases[j], np.float32(0))

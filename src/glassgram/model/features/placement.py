@@ -17,34 +17,48 @@ class Rule(NamedTuple):
     """How a method splits a block's scores.
 
     From each active filter, a word gets `scale` × its product with its slot, and an equal share of
-    `constant` among the window's real tokens. Those two are documents × activations. A sum of the
-    counting term is split likewise, as if its window were the whole document.
+    `constant` among the window's real tokens. Those two are documents × activations; a `constant`
+    of None is `scale` × the filter's bias. A sum of the counting term is split likewise, as if its
+    window were the whole document.
     """
 
     scale: np.ndarray
-    constant: np.ndarray
+    constant: np.ndarray | None
     baseline: np.ndarray
     unplaced: np.ndarray
+
+    def for_cells(self, corpus: Corpus) -> "Rule":
+        constant = None if self.constant is None else corpus.for_cells(self.constant)
+        return self._replace(scale=corpus.for_cells(self.scale), constant=constant)
 
 
 def scatter(
     bank: FilterBank, corpus: Corpus, pooled: Pooled, rule: Rule, counted: Placed | None
-) -> tuple[np.ndarray, Spans]:
-    """Each token's total, and each phrase's: the filters that chose the same tokens and what was
-    `counted` for them, added up."""
+) -> tuple[np.ndarray, np.ndarray]:
+    """Each token's total; and, as cells × filters, what each filter gave its window."""
     rows, offsets, *_ = corpus
-    widest = max(*bank.layout.widths, 2)
-    own, pairs = counted or np.empty((2, 0))
-    room = min(pooled.activations.size + 2 * len(own), len(rows) * widest) + 1
-    phrases = Spans(np.zeros_like(offsets), *(np.empty(room, kind) for kind in ("i4", "u1", "f8")))
     values = counted.by_word() if counted else np.zeros(len(rows))
-    scratch = np.zeros(np.max(offsets[1:] - offsets[:-1], initial=0) * widest)
+    constant = np.empty((0, 0)) if rule.constant is None else rule.constant
+    totals, scratch = np.zeros(pooled.windows.shape), np.empty(len(bank.biases) + 1, np.uint32)
     _scatter(
-        bank.table(rows), rows, offsets, bank.layout.places, widest, *pooled, *rule[:2],
-        own, pairs, scratch, values, *phrases,
+        bank.table(rows), rows, offsets, bank.layout.places, bank.biases, *pooled,
+        rule.scale, constant, scratch, values, totals,
     )  # fmt: skip
-    filled = (column[: phrases.offsets[-1]].copy() for column in phrases[1:])
-    return values, Spans(phrases.offsets, *filled)
+    return values, totals
+
+
+def gather_phrases(
+    layout: Layout, corpus: Corpus, pooled: Pooled, totals: np.ndarray, counted: Placed | None
+) -> Spans:
+    """The `totals` of the filters that chose the same tokens and what was `counted` for those,
+    added up."""
+    offsets, widest = corpus.offsets, max(*layout.widths, 2)
+    own, pairs = counted or np.empty((2, 0))
+    room = min(totals.size + 2 * len(own), len(corpus.rows) * widest) + 1
+    phrases = Spans(np.zeros_like(offsets), *(np.empty(room, kind) for kind in ("i4", "u1", "f8")))
+    scratch = np.zeros(np.max(offsets[1:] - offsets[:-1], initial=1) * widest)
+    _gather(offsets, layout.places, widest, pooled.windows, totals, own, pairs, scratch, *phrases)
+    return Spans(phrases.offsets, *(column[: phrases.offsets[-1]].copy() for column in phrases[1:]))
 
 
 def join_cells(spans: Spans, corpus: Corpus) -> Spans:
@@ -60,9 +74,11 @@ def scatter_by_dimension(
     bank: FilterBank, corpus: Corpus, pooled: Pooled, rule: Rule, counted: Placed | None
 ) -> ByDimension:
     """Each dimension's own product, and an equal share of the rest of its word's relevance."""
-    unscaled = rule._replace(scale=np.zeros_like(rule.scale))
+    scale = rule.scale[:, : len(bank.biases)]
+    constant = scale * bank.biases if rule.constant is None else rule.constant
+    unscaled = rule._replace(scale=np.zeros_like(rule.scale), constant=constant)
     constants = scatter(bank, corpus, pooled, unscaled, counted)[0]
-    moved, gradient = input_gradient(bank, corpus, pooled, rule.scale[:, : len(bank.biases)])
+    moved, gradient = input_gradient(bank, corpus, pooled, scale)
     tokens = np.union1d(moved, np.flatnonzero(constants))
     dimension = gradient.shape[1]
     values = np.repeat((constants[tokens, None] / dimension).astype(np.float32), dimension, axis=1)
@@ -81,9 +97,36 @@ def slot_positions(layout: Layout, corpus: Corpus, pooled: Pooled) -> Iterator[n
 
 @kernel
 def _scatter(
-    table: np.ndarray, rows: np.ndarray, offsets: np.ndarray, places: np.ndarray, widest: int,
-    activations: np.ndarray, windows: np.ndarray, scale: np.ndarray, constant: np.ndarray,
-    own: np.ndarray, pairs: np.ndarray, sums: np.ndarray, words: np.ndarray,
+    table: np.ndarray, rows: np.ndarray, offsets: np.ndarray, places: np.ndarray,
+    biases: np.ndarray, activations: np.ndarray, windows: np.ndarray,
+    scale: np.ndarray, constant: np.ndarray, active: np.ndarray,
+    words: np.ndarray, totals: np.ndarray,
+) -> None:  # fmt: skip
+    """No branch depends on which filters are active or which windows hang, for speed."""
+    for document in range(len(offsets) - 1):
+        begin, length = offsets[document], offsets[document + 1] - offsets[document]
+        count = np.uint64(0)
+        for i in range(len(places)):
+            active[count] = i
+            count += np.uint64(activations[document, i] > 0)
+        for j in active[:count]:
+            start, factor = np.int64(windows[document, j]), scale[document, j]
+            width, slot, step = places[j, 0], places[j, 1], places[j, 2]
+            share, total = constant[document, j] if len(constant) else factor * biases[j], 0.0
+            share /= min(start + width, length) - max(start, 0)
+            for position in range(start, start + width):
+                inside = np.uint64(position) < np.uint64(length)
+                token = np.uint64(begin + position * inside)
+                value = (factor * table[np.uint32(rows[token]), np.uint64(slot)] + share) * inside
+                words[token] += value
+                total, slot = total + value, slot + step
+            totals[document, j] = total
+
+
+@kernel
+def _gather(
+    offsets: np.ndarray, places: np.ndarray, widest: int,
+    windows: np.ndarray, totals: np.ndarray, own: np.ndarray, pairs: np.ndarray, sums: np.ndarray,
     phrase_offsets: np.ndarray, firsts: np.ndarray, lengths: np.ndarray, phrases: np.ndarray,
 ) -> None:  # fmt: skip
     count = np.uint64(0)
@@ -93,18 +136,10 @@ def _scatter(
             sums[position * widest] = own[begin + position]
             if position:
                 sums[(position - 1) * widest + 1] = pairs[begin + position]
-        for j in range(len(places)):
-            if activations[document, j] > 0:
-                start = windows[document, j]
-                low, high = max(start, 0), min(start + places[j, 0], length)
-                share, total = constant[document, j] / (high - low), 0.0
-                for position in range(low, high):
-                    token = np.uint64(begin + position)
-                    slot = np.uint64(places[j, 1] + (position - start) * places[j, 2])
-                    value = scale[document, j] * table[np.uint32(rows[token]), slot] + share
-                    words[token] += value
-                    total += value
-                sums[np.uint64(low * widest + high - low - 1)] += total
+        for j in range(len(places) if length else 0):
+            start = windows[document, j]
+            low, high = max(start, 0), min(start + places[j, 0], length)
+            sums[np.uint64(low * widest + high - low - 1)] += totals[document, j]
         for first in range(length):
             for extra in range(widest):
                 place = np.uint64(first * widest + extra)
