@@ -57,8 +57,9 @@ class TextClassifier(ClassifierMixin, TransformerMixin, BaseEstimator):
 
     Parameters
     ----------
-    n_filters : int
-        Filters of each width.
+    n_filters : int or None
+        Filters of each width. None gives 128; but with the counting term, 32 for two classes, 64
+        for up to four and 96 for up to eight.
     widths : sequence of int
         The filters' widths, in tokens.
     hidden : sequence of int
@@ -114,7 +115,7 @@ class TextClassifier(ClassifierMixin, TransformerMixin, BaseEstimator):
     def __init__(
         self,
         *,
-        n_filters: int = 128,
+        n_filters: int | None = None,
         widths: Sequence[int] = (1, 2, 3),
         hidden: Sequence[int] = (),
         vectors: str | os.PathLike[str] | None = DEFAULT_VECTORS,

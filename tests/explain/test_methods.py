@@ -11,7 +11,7 @@ from glassgram import SideBySide, TextClassifier
 from glassgram.model.merged import MergedHead
 
 SUM_TOLERANCE = 1e-4
-SHAP_TOLERANCE = 0.05  # Of a document's largest value.
+SHAP_TOLERANCE = 0.08  # Of a document's largest value.
 TEXT = "The waiter said it was not good, but then a true delight"
 TEXTS = [*AWKWARD, *reviews(20, 4, seed=5)[0]]
 

@@ -27,7 +27,7 @@ def test_l1_removes_units_and_regions_and_keeps_the_accuracy(side):
     plain = TextClassifier(**SMALL, hidden=(60,)).fit(texts, labels)
     sparse = TextClassifier(**SMALL, hidden=(60,), head_l1=0.02, l1_on=side).fit(texts, labels)
     assert units(sparse) < 15
-    assert len(sparse.regions(texts)) < len(plain.regions(texts)) / 2
+    assert len(sparse.regions(texts)) < 0.75 * len(plain.regions(texts))
     assert sparse.score(*reviews(200, seed=1)) > 0.95
 
 

@@ -70,9 +70,7 @@ def test_the_weights_solve_the_ridge_regression(monkeypatch):
     settings = Settings.of(TextClassifier(**SMALL).get_params())
     job = Job.of(Texts.of(texts), labels, np.linspace(0.5, 2, 60), settings)
     start, rows = initialise(job), np.arange(10, 60)
-    problem = counting.CountingProblem.of(
-        job, start.encoder, start.corpus.offsets, start.n_frequent
-    )
+    problem = counting.CountingProblem.of(job, start, 1, lambda: None)
     targets, weights = job.task.targets(job.examples)[rows], job.examples.weights[rows]
     variances = counting.prior_variances(
         problem.values[rows], problem.term, targets, weights[:, None]
@@ -84,7 +82,9 @@ def test_the_weights_solve_the_ridge_regression(monkeypatch):
     gram = inputs.T * weights @ inputs + counting._RIDGE * np.eye(len(basis))
     centred = targets - np.average(targets, 0, weights)
     expected = basis @ np.linalg.solve(gram, inputs.T * weights @ centred)
-    assert_allclose(problem.solve(job.task, rows, job.examples).weights, expected, atol=1e-3)
+    assert_allclose(
+        problem.solve(job.task, rows, job.examples, lambda: None).weights, expected, atol=1e-3
+    )
 
 
 def test_a_term_that_gains_nothing_is_dropped_unless_it_was_asked_for():

@@ -27,9 +27,9 @@ from glassgram.training.trainer import Run, Trainer
         (6_400, 100_000, 24, True, 800, False, 1e-3),
         (6_400, 100_000, 7, True, 800, True, 4e-4 / 3),
         (6_400, 100_000, 1, False, 700, True, 4e-4),
-        (64_000, 2_200_000, 1, True, 4_000, False, 4e-4),
-        (640_000, 10**8, 1, True, 25_000, False, 4e-4),
-        (6_400_000, 10**9, 1, True, 100_000, False, 4e-4),
+        (64_000, 2_200_000, 1, True, 1_000, False, 8e-4),
+        (640_000, 10**8, 1, True, 6_250, False, 8e-4),
+        (6_400_000, 10**9, 1, True, 25_000, False, 8e-4),
     ],
 )
 def test_sizes_choose_the_recipe(
@@ -38,14 +38,15 @@ def test_sizes_choose_the_recipe(
     recipe = RECIPE.adapt(documents, tokens, outputs, pretrained)
     assert recipe.steps(documents, None) == steps
     assert (recipe.adversarial_epsilon > 0, recipe.filter_rate) == (adversarial, filter_rate)
-    assert recipe.steps(documents, 2) == 2 * math.ceil(documents / 64)
+    assert recipe.steps(documents, 2) == 2 * math.ceil(documents / (256 if tokens > 2e6 else 64))
 
 
 def test_a_class_or_a_twentieth_more_data_changes_no_setting_by_much():
     def settings(documents, length, outputs):
         recipe = RECIPE.adapt(round(documents), round(documents * length), outputs, True)
         rates = recipe.filter_rate, recipe.word_rate, 1 + recipe.adversarial_epsilon
-        return np.log([*rates, recipe.topic_deviation, recipe.steps(round(documents), None)])
+        seen = recipe.batch_size * recipe.steps(round(documents), None)
+        return np.log([*rates, recipe.topic_deviation, recipe.batch_size, seen])
 
     for length in 10, 300:
         grid = np.array(
@@ -88,3 +89,21 @@ def test_the_adversarial_step_takes_gradients_where_the_loss_is_higher():
     filters.vectors[batch.words] += 0.01 * 64**0.5 * plain.vectors / np.linalg.norm(plain.vectors)
     assert loss() > clean
     assert_allclose(adversarial, trainer.gradients(batch, examples)[1].weights, atol=1e-6)
+
+
+@pytest.mark.parametrize(
+    ("classes", "settings", "filters"),
+    [
+        (2, {}, 32),
+        (3, {}, 64),
+        (8, {}, 96),
+        (40, {}, 128),
+        (2, {"counts": False}, 128),
+        (2, {"hidden": (4,)}, 128),
+        (2, {"n_filters": 5}, 5),
+    ],
+)
+def test_the_number_of_filters_follows_the_classes_if_words_are_counted(classes, settings, filters):
+    given = Settings.of(TextClassifier(**settings).get_params())
+    job = Job.of(as_texts(reviews(80)[0]), np.arange(80) % classes, None, given)
+    assert job.layout.counts == (filters,) * 3

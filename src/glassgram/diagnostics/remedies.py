@@ -11,10 +11,11 @@ from glassgram.data.texts import Texts
 from glassgram.diagnostics.association import LabelledTokens
 from glassgram.diagnostics.families import Family
 from glassgram.diagnostics.probes import Probe, strengths
+from glassgram.text.characters import LETTER
 from glassgram.text.phrases import occurrences, parse_phrases
-from glassgram.text.tokeniser import tokenise
+from glassgram.text.tokeniser import long_numbers, tokenise
 
-_MOST_PIECES, _PIECES_LEFT, _JUDGED_DOCUMENTS = 24, 3, 5_000
+_MOST_PIECES, _COMMONEST, _PIECES_LEFT, _JUDGED_DOCUMENTS = 24, 4, 3, 5_000
 _HARMLESS = 0.005  # A share of flips.
 _OWN_WORD, _OWN_SIGN = 0.9, 0.4  # The share of its uses in a family that makes a piece its own.
 
@@ -41,8 +42,8 @@ def find_remedy(
             entries.append(piece)
             fixed = probe.without(entries)
     left = Counter({piece: fixed.append(piece).flips for piece in pieces if piece not in entries})
-    shown = [*((piece, 0.0) for piece in entries[1:]), *left.most_common(_PIECES_LEFT)]
-    rows = [(piece, probe.append(piece).flips, after) for piece, after in shown]
+    shown = [*entries[1:], *dict(left.most_common(_PIECES_LEFT))]
+    rows = [(piece, probe.append(piece).flips, fixed.append(piece).flips) for piece in shown]
     whole = Probe.of(evaluation, evaluation.sample, _JUDGED_DOCUMENTS).ignore(entries)
     labels = evaluation.labels[whole.documents]
     before, after = (evaluation.task.agree(d, labels).mean() for d in (whole.before, whole.after))
@@ -57,21 +58,25 @@ def find_remedy(
 def _pieces(
     probe: Probe, data: LabelledTokens, family: Family, tried: list[str]
 ) -> dict[str, bool]:
-    """The family's tokens, and its pairs with markup in them, that weigh most with the model; and
-    whether each is the family's own."""
+    """The weightiest pieces and the commonest, and whether each is the family's own. A piece is a
+    token, a pair with markup in it, or a token repeated around another, as in "00:00"."""
     counts = Counter(family.spellings)
     texts, inside = Texts.of(counts), Counter[str]()
     tokens, uses = tokenise(texts), list(counts.values())
     every = np.arange(len(tokens.keys))
     documents = tokens.documents(every)
-    for firsts, length in (every, 0), (np.flatnonzero(documents[1:] == documents[:-1]), 1):
+    pairs = np.flatnonzero(documents[1:] == documents[:-1])
+    repeats = np.flatnonzero(
+        (documents[2:] == documents[:-2]) & (tokens.keys[2:] == tokens.keys[:-2])
+    )
+    for firsts, length in (every, 0), (pairs, 1), (repeats[tokens.kinds[repeats] == LETTER], 2):
         for piece, at in zip(tokens.quote(texts, firsts, firsts + length), firsts, strict=True):
-            if not length or re.search(r"[<>{}\[\]&]", piece):
+            if (length != 1 or re.search(r"[<>{}\[\]&]", piece)) and not long_numbers(piece):
                 inside[piece.lower()] += uses[documents[at]]
     names = [n for n, _ in inside.most_common(20 * _MOST_PIECES) if n not in map(str.lower, tried)]
     names = list(np.array(names, object)[probe.evaluation.quotable(names, data.texts)])
     order = np.argsort(-strengths(probe.evaluation.model, names), kind="stable")
-    names = [names[i] for i in order[:_MOST_PIECES]]
+    names = list(dict.fromkeys([*(names[i] for i in order[:_MOST_PIECES]), *names[:_COMMONEST]]))
     found = occurrences(data.texts, data.tokens, parse_phrases(names))
     shares = {names[i]: inside[names[i]] / max(len(positions), 1) for i, positions in found}
     return {n: share >= (_OWN_WORD if n.isalpha() else _OWN_SIGN) for n, share in shares.items()}

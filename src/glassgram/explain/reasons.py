@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from glassgram.runtime.jit import kernel
+from glassgram.runtime.jit import inlined, kernel
 from glassgram.text import word_classes as w
 from glassgram.text.boundaries import PHRASE, SENTENCE, dangles
 from glassgram.text.segmentation import Parse, segment_ends
@@ -57,7 +57,8 @@ class Reasons(NamedTuple):
         return Reasons(*(column[rows] for column in self))
 
     def ranked(self) -> "Reasons":
-        return self.take(np.lexsort((-np.abs(self.values), self.documents)))
+        # Complex numbers sort by both parts in one pass, which is quicker than `np.lexsort`.
+        return self.take(np.argsort(self.documents - 1j * np.abs(self.values), kind="stable"))
 
     def top(self, most: int, side: str = "both") -> "Reasons":
         own = self if side == "both" else self.take((self.values > 0) == (side == "for"))
@@ -88,7 +89,7 @@ def find_reasons(parse: Parse, tokens: ValuedTokens) -> Reasons:
     return Reasons(documents, firsts, ends, values[:count]).take(whole).ranked()
 
 
-@kernel
+@inlined
 def _sum(values: np.ndarray, low: int, high: int) -> float:
     total = 0.0
     for token in range(np.uint64(low), np.uint64(high)):
@@ -96,7 +97,7 @@ def _sum(values: np.ndarray, low: int, high: int) -> float:
     return total
 
 
-@kernel
+@inlined
 def _trim(bits: np.ndarray, first: int, end: int, cut_short: bool) -> tuple[int, int]:
     """A segment without its edges. It may be empty."""
     low, high, enclosing = first, end, 0
@@ -116,7 +117,7 @@ def _trim(bits: np.ndarray, first: int, end: int, cut_short: bool) -> tuple[int,
     return low, high
 
 
-@kernel
+@inlined
 def _before_light_tail(
     bits: np.ndarray, boundaries: np.ndarray, values: np.ndarray, low: int, high: int
 ) -> int:
@@ -130,7 +131,7 @@ def _before_light_tail(
     return end
 
 
-@kernel
+@inlined
 def _rests_on_unknown(
     kinds: np.ndarray, bits: np.ndarray, known: np.ndarray, values: np.ndarray, low: int, high: int
 ) -> bool:
@@ -147,7 +148,7 @@ def _rests_on_unknown(
     return weight * total <= total * total / 2
 
 
-@kernel
+@inlined
 def _add(
     values: np.ndarray, low: int, high: int, found: np.ndarray, sums: np.ndarray, count: int
 ) -> int:
@@ -191,7 +192,7 @@ def _collect(
     return count
 
 
-@kernel
+@inlined
 def _keep_strong(
     kinds: np.ndarray, bits: np.ndarray, document: int,
     found: np.ndarray, sums: np.ndarray, base: int, count: int,

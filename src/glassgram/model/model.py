@@ -25,6 +25,7 @@ from glassgram.model.heads import Linear, NetworkHead
 from glassgram.model.merged import Head, MergedHead
 from glassgram.model.metadata import Metadata
 from glassgram.model.tasks.base import Task
+from glassgram.runtime.arrays import reuse_freed_memory
 from glassgram.runtime.matmul import dense
 from glassgram.runtime.threads import in_parallel
 from glassgram.text.characters import PUNCTUATION
@@ -93,6 +94,7 @@ class Model:
             tokens, corpus = self.encoder.encode(texts.part(block))
             return use(ForwardPass(self, block, tokens, corpus, *self.featurise(corpus)))
 
+        reuse_freed_memory()
         return in_parallel(run, texts.blocks(), threads)
 
     def featurise(

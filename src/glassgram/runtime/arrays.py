@@ -1,4 +1,6 @@
-"""Array operations for which NumPy's own function is slow."""
+"""Ways around slow paths in NumPy and in the C library's allocator."""
+
+import functools
 
 import numpy as np
 
@@ -7,3 +9,10 @@ def distinct(values: np.ndarray) -> np.ndarray:
     """`np.unique` of integers, by sorting. NumPy 2.3 and later hash them, which is far slower."""
     ordered = np.sort(values)
     return np.concatenate([ordered[:1], ordered[1:][ordered[1:] != ordered[:-1]]])
+
+
+@functools.cache
+def reuse_freed_memory() -> None:
+    """glibc keeps up to twice the largest array that it has freed (see `mallopt(3)`). With less,
+    each block's arrays go back to the system, and fetching them again is slow."""
+    np.empty(2**24, np.uint8)

@@ -50,7 +50,7 @@ def atomic_write(path: PathLike) -> Iterator[BinaryIO]:
 def _draft(target: Path) -> Iterator[BinaryIO]:
     draft = target.with_name(f".{target.name[:64]}.{secrets.token_hex(4)}.part")
     try:
-        with draft.open("xb") as stream:
+        with draft.open("xb", buffering=2**20) as stream:
             if target.exists():
                 shutil.copymode(target, draft)
             yield stream

@@ -17,6 +17,8 @@ from numba.core.runtime import rtsys
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 _PACKAGE = Path(__file__).parents[1]
+# Without Numba's runtime no array is reference-counted, which can cost more than the work.
+_OPTIONS: dict[str, Any] = {"error_model": "numpy", "no_cfunc_wrapper": True, "_nrt": False}
 
 
 @functools.cache
@@ -70,9 +72,7 @@ class _OptionalCache(FunctionCache):
 
 
 def _compile(function: Function, **options: Any) -> Function:
-    # Without Numba's runtime no array is reference-counted, which can cost more than the work.
-    options.update(nogil=True, error_model="numpy", no_cfunc_wrapper=True, _nrt=False)
-    dispatcher = numba.njit(**options)(function)
+    dispatcher = numba.njit(nogil=True, **_OPTIONS, **options)(function)
     with suppress(RuntimeError):  # Neither the package nor HOME is writable.
         dispatcher._cache = _OptionalCache(function)
     return cast(Function, dispatcher)
@@ -89,5 +89,6 @@ def summing_kernel(function: Function) -> Function:
 
 
 def inlined(function: Function) -> Function:
-    """A step that kernels share, compiled into each of them."""
-    return cast(Function, numba.njit(inline="always", error_model="numpy")(function))
+    """A step of kernels, compiled into each of them. Python cannot call it."""
+    compiler = numba.njit(forceinline=True, no_cpython_wrapper=True, **_OPTIONS)
+    return cast(Function, compiler(function))

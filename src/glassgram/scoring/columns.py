@@ -26,7 +26,7 @@ class Column(NamedTuple):
 
 def score_columns(model: Model, texts: Texts, n_reasons: int, threads: int) -> list[Column]:
     """prediction, probability and review; then the strongest reasons, and the policy's codes."""
-    blocks = map(_columns, decide(model, texts, n_reasons, threads))
+    blocks = decide(model, texts, n_reasons, _columns, threads)
     return [
         parts[0]._replace(values=list(chain.from_iterable(part.values for part in parts)))
         for parts in zip(*blocks, strict=True)

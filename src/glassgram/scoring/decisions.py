@@ -1,7 +1,7 @@
 """Predictions, review flags, reasons and codes, from one forward pass."""
 
-from collections.abc import Iterator
-from typing import Any, NamedTuple
+from collections.abc import Callable, Iterator
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -16,6 +16,8 @@ from glassgram.model.tasks.base import Task
 from glassgram.scoring.policy import code_book, is_unsure, with_policy
 from glassgram.text.segmentation import Parse
 from glassgram.text.spans import SpanTable, locate
+
+Result = TypeVar("Result")
 
 NO_TEXT, UNKNOWN_WORDS, UNSURE = "no text", "mostly unknown words", "low confidence"
 _FLAGS = np.array([None, UNSURE, UNKNOWN_WORDS, NO_TEXT], object)
@@ -46,8 +48,10 @@ class Decisions(NamedTuple):
     n_codes: int
 
 
-def decide(model: Model, texts: Texts, n_reasons: Any, threads: int) -> list[Decisions]:
-    """Under the model's policy, a block at a time."""
+def decide(
+    model: Model, texts: Texts, n_reasons: Any, use: Callable[[Decisions], Result], threads: int
+) -> list[Result]:
+    """Pass each block's decisions under the model's policy to `use`."""
     n_reasons, book = check_count("reasons", n_reasons, 0, limits.REASONS), code_book(model)
     n_codes = 0 if book is None else n_reasons or _CODES
 
@@ -73,12 +77,12 @@ def decide(model: Model, texts: Texts, n_reasons: Any, threads: int) -> list[Dec
             model, scores, filled, review, reasons, codes, unmapped, n_reasons, n_codes
         )
 
-    return model.map(texts, decide_block, threads)
+    return model.map(texts, lambda forward: use(decide_block(forward)), threads)
 
 
 def review_flags(model: Model, texts: Texts, threads: int) -> np.ndarray:
     plain = with_policy(model, codes={})
-    return np.concatenate([block.review for block in decide(plain, texts, 0, threads)])
+    return np.concatenate(decide(plain, texts, 0, lambda block: block.review, threads))
 
 
 def _predicted(task: Task, scores: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:

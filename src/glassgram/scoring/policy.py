@@ -35,6 +35,8 @@ def code_book(model: Model) -> CodeBook | None:
 def is_unsure(model: Model, scores: np.ndarray) -> np.ndarray:
     """Whether each prediction is below its threshold. One of 1 passes nothing."""
     below: Any = model.metadata.policy.review_below
+    if not np.any(below):
+        return np.zeros(len(scores), bool)
     below = np.take(below, model.task.top(scores)) if isinstance(below, list) else below
     return np.asarray((model.task.confidence(scores) < below) | (below >= 1))
 

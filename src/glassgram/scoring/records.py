@@ -8,7 +8,7 @@ from glassgram.scoring.decisions import Decisions, decide
 
 
 def score_records(model: Model, texts: Texts, n_reasons: int, threads: int) -> list[dict[str, Any]]:
-    return [row for block in decide(model, texts, n_reasons, threads) for row in _records(block)]
+    return [row for block in decide(model, texts, n_reasons, _records, threads) for row in block]
 
 
 def _records(block: Decisions) -> list[dict[str, Any]]:

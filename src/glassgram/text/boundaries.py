@@ -46,7 +46,7 @@ def dangles(bits: int) -> bool:
     )
 
 
-@kernel
+@inlined
 def _starts_clause(bits: np.ndarray, word: int, end: int) -> bool:
     """Whether a subject stands here: a pronoun, or a few words like "the soup" before a verb."""
     if word >= end:
@@ -60,7 +60,7 @@ def _starts_clause(bits: np.ndarray, word: int, end: int) -> bool:
     return False
 
 
-@kernel
+@inlined
 def _between_words(bits: np.ndarray, begin: int, previous: int, word: int, end: int) -> int:
     """The boundary between two words of the document from `begin` to `end`, by their classes."""
     left, right = bits[previous], bits[word]
@@ -88,7 +88,7 @@ def _between_words(bits: np.ndarray, begin: int, previous: int, word: int, end: 
     return OBJECT if right & (w.DETERMINER | w.AUXILIARY | w.PREPOSITION) else WORD
 
 
-@kernel
+@inlined
 def _ends_sentence(
     marks: int, count: int, spaced: bool, short: bool, right: int, after: int
 ) -> bool:
@@ -102,7 +102,7 @@ def _ends_sentence(
     return spaced or count > 1 or capital or function  # Otherwise as in 3.5 or example.com.
 
 
-@kernel
+@inlined
 def _at_pause(bits: np.ndarray, begin: int, previous: int, word: int, end: int) -> int:
     """The boundary at a comma, colon or dash."""
     left, right = bits[previous], bits[word]
@@ -118,7 +118,7 @@ def _at_pause(bits: np.ndarray, begin: int, previous: int, word: int, end: int) 
     return OBJECT if opened and listed else PAUSE
 
 
-@kernel
+@inlined
 def _between(
     data: np.ndarray, starts: np.ndarray, ends: np.ndarray, kinds: np.ndarray, bits: np.ndarray,
     begin: int, previous: int, word: int, end: int, marks: int, spaced: bool,

@@ -7,7 +7,7 @@ import numpy as np
 
 from glassgram.runtime.jit import inlined, kernel
 
-_CROWD, _AT_ONCE = 256, 1024
+_CROWD, _AT_ONCE, _SPREAD = 256, 1024, 2
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,19 +25,21 @@ class KeyIndex:
 
     def is_well_hashed(self) -> bool:
         """Whether the keys are distinct, and spread as hashes are. Look-up crawls if they crowd."""
-        keys, mask = np.sort(self.keys), (1 << (4 * len(self)).bit_length()) - 1
+        keys, mask = np.sort(self.keys), (1 << (_SPREAD * len(self)).bit_length()) - 1
         room = np.sort(keys >> 36 & mask).astype(np.int64) - np.arange(len(keys))
         displaced = np.maximum.accumulate(room) - room
         return bool((keys[1:] != keys[:-1]).all() and displaced.max(initial=0) < _CROWD)
 
     @functools.cached_property
     def slots(self) -> np.ndarray:
-        return _index(self.keys, 4)
+        return _index(self.keys, _SPREAD)
 
 
-def first_uses(keys: np.ndarray) -> np.ndarray:
-    """For each key, one more than the position where it first stands."""
-    return _find(keys, _index(keys, 1), keys)
+def factorise(keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Where each distinct key first stands, and each key's number in that list."""
+    rows = _find(keys, _index(keys, 1), keys)
+    is_first = rows == np.arange(1, len(keys) + 1, dtype=np.int32)
+    return np.flatnonzero(is_first), np.cumsum(is_first, dtype=np.int32)[rows - 1] - 1
 
 
 @inlined
@@ -61,7 +63,7 @@ def _index(keys: np.ndarray, spread: int) -> np.ndarray:
 
 def _find(keys: np.ndarray, slots: np.ndarray, wanted: np.ndarray) -> np.ndarray:
     found = np.empty(len(wanted), np.int32)
-    _look_up_all(keys, slots, wanted, found, np.empty(_AT_ONCE, np.uint32))
+    _look_up(keys, slots, wanted, found, np.empty(_AT_ONCE, np.uint32))
     return found
 
 
@@ -85,26 +87,19 @@ def _insert(keys: np.ndarray, slots: np.ndarray) -> None:
 
 
 @kernel
-def look_up(
+def _look_up(
     keys: np.ndarray, slots: np.ndarray, wanted: np.ndarray, found: np.ndarray, missed: np.ndarray
 ) -> None:
-    """`row_of` for many keys, with `missed` as scratch. Most are settled at their home.
-    Those passes have no branches, so the CPU fetches many at once."""
-    count = np.uint64(0)
-    for i in range(len(wanted)):
-        found[i] = slots[_home(slots, wanted[i])]
-    for i in range(len(wanted) if len(keys) else 0):
-        row, shared = found[i] >> 1, found[i] & 1
-        hit = keys[np.uint32(max(row - 1, 0))] == wanted[i]
-        found[i], missed[count] = row * hit, i
-        count += np.uint64(shared > hit)
-    for i in missed[:count]:
-        found[i] = row_of(keys, slots, wanted[i])
-
-
-@kernel
-def _look_up_all(
-    keys: np.ndarray, slots: np.ndarray, wanted: np.ndarray, found: np.ndarray, missed: np.ndarray
-) -> None:
+    """Most keys are settled at their home. Those passes have no branches, so the CPU fetches many
+    slots at once."""
     for low in range(0, len(wanted), _AT_ONCE):
-        look_up(keys, slots, wanted[low : low + _AT_ONCE], found[low : low + _AT_ONCE], missed)
+        own, out, count = wanted[low : low + _AT_ONCE], found[low : low + _AT_ONCE], np.uint64(0)
+        for i in range(len(own)):
+            out[i] = slots[_home(slots, own[i])]
+        for i in range(len(own) if len(keys) else 0):
+            row, shared = out[i] >> 1, out[i] & 1
+            hit = keys[np.uint32(max(row - 1, 0))] == own[i]
+            out[i], missed[count] = row * hit, i
+            count += np.uint64(shared > hit)
+        for i in missed[:count]:
+            out[i] = row_of(keys, slots, own[i])

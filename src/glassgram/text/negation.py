@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from glassgram.runtime.jit import kernel
+from glassgram.runtime.jit import inlined, kernel
 from glassgram.text import word_classes as w
 from glassgram.text.boundaries import CLAUSE, PAUSE
 
@@ -22,7 +22,7 @@ def find_scopes(bits: np.ndarray, boundaries: np.ndarray) -> np.ndarray:
     return scopes
 
 
-@kernel
+@inlined
 def _continues_list(bits: np.ndarray, boundaries: np.ndarray, first: int) -> bool:
     """Whether the comma before `first` is like the one in "not fresh, hot or tasty"."""
     for token in range(first, min(first + _LONGEST_LIST, len(bits))):

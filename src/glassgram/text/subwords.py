@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from glassgram.runtime.jit import kernel
-from glassgram.text.key_index import KeyIndex, look_up
+from glassgram.text.key_index import KeyIndex
 from glassgram.text.letters import Letters, RareWords, is_rare
 from glassgram.text.tokeniser import MIX, SEED
 
@@ -23,10 +23,8 @@ class Subwords(KeyIndex):
         lines = np.zeros(len(rows), np.int32)
         table = np.zeros((len(rare.positions) + 1, PER_WORD), np.int32)
         if len(rare.positions):
-            _fill(
-                self.keys, self.slots, subword_keys(rare.letters), rare.positions, rows, self.words,
-                np.empty(PER_WORD, np.int32), np.empty(PER_WORD, np.uint32), lines, table,
-            )  # fmt: skip
+            found = self.rows(subword_keys(rare.letters).ravel()).reshape(-1, PER_WORD)
+            _fill(found, rare.positions, rows, self.words, lines, table)
         return lines, table
 
 
@@ -51,14 +49,12 @@ def _hash(codes: np.ndarray, offsets: np.ndarray, out: np.ndarray) -> None:
 
 @kernel
 def _fill(
-    keys: np.ndarray, slots: np.ndarray, wanted: np.ndarray, positions: np.ndarray,
-    rows: np.ndarray, n_common: int, found: np.ndarray, scratch: np.ndarray,
+    found: np.ndarray, positions: np.ndarray, rows: np.ndarray, n_common: int,
     lines: np.ndarray, table: np.ndarray,
 ) -> None:  # fmt: skip
     for word in range(len(positions)):
         if is_rare(rows[positions[word]], n_common):  # Unless it was a typo for a common one.
             lines[positions[word]], count = word + 1, 0
-            look_up(keys, slots, wanted[word], found, scratch)
-            for row in found:
+            for row in found[word]:
                 table[word + 1, count] = row
                 count += row > 0

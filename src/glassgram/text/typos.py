@@ -11,8 +11,8 @@ import numpy as np
 from glassgram.data.texts import Texts
 from glassgram.runtime.jit import inlined, kernel
 from glassgram.text.characters import LETTER
-from glassgram.text.key_index import KeyIndex, look_up, row_of
-from glassgram.text.letters import LONGEST, RareWords, letters_between
+from glassgram.text.key_index import KeyIndex, row_of
+from glassgram.text.letters import LONGEST, Letters, RareWords, letters_between
 from glassgram.text.tokeniser import MIX, SEED, Tokens
 from glassgram.text.vocabulary import Vocabulary
 
@@ -23,7 +23,7 @@ _COMMONEST = 2 * 4 ** np.arange(16)
 _ENDINGS = np.array([list(ending.encode()) for ending in ("  s", "  d", " ed", "ing")])
 _ANY = np.uint64(1)  # No letter has this code.
 _POWERS = np.array([pow(int(MIX), n, 2**64) for n in range(LONGEST + 1)], np.uint64)
-_MOST_EDITS = 4 * LONGEST + 2
+_AT_ONCE, _MOST_EDITS = 2_048, 4 * LONGEST + 2  # Words; keys for each.
 _PASSED_OVER = -1  # In place of the row that a word is read as.
 
 
@@ -53,11 +53,20 @@ class Speller(NamedTuple):
         _pass_over(
             texts.data, tokens.offsets, tokens.starts, rows, *rare[:2], rare.letters.offsets, found
         )
-        tried, hits, scratch = (np.empty(_MOST_EDITS, kind) for kind in ("u8", "i4", "u4"))
-        index = self.variants
-        _nearest(*rare.letters, index.keys, index.slots, self.rows, tried, hits, scratch, found)
+        chosen = np.flatnonzero(found == 0)
+        for low in range(0, len(chosen), _AT_ONCE):
+            found[chosen[low : low + _AT_ONCE]] = self._nearest(
+                rare.letters, chosen[low : low + _AT_ONCE]
+            )
         _find_bases(*rare.letters, known.keys, known.slots, self.allowed, found)
         _accept(*tokens[1:5], rare.positions, found, rows)
+
+    def _nearest(self, letters: Letters, chosen: np.ndarray) -> np.ndarray:
+        bounds, tried = np.zeros(len(chosen) + 1, "i8"), np.empty(len(chosen) * _MOST_EDITS, "u8")
+        _list_edits(*letters, chosen, bounds, tried)
+        found = np.zeros(len(chosen), np.int32)
+        _choose(self.variants.rows(tried[: bounds[-1]]), bounds, self.rows, found)
+        return found
 
 
 @inlined
@@ -99,41 +108,37 @@ def _pass_over(
         found[word] = _PASSED_OVER if name or rows[token] or size < _SHORTEST else 0
 
 
-@inlined
-def _list_edits(word: np.ndarray, tried: np.ndarray) -> int:
-    """The word's own key, then its edits'. A key is a polynomial in `MIX`, so an edit's is made of
+@kernel
+def _list_edits(
+    codes: np.ndarray, offsets: np.ndarray, chosen: np.ndarray, bounds: np.ndarray, keys: np.ndarray
+) -> None:
+    """Each word's own key, then its edits'. A key is a polynomial in `MIX`, so an edit's is made of
     the `head` before it and the `tail` after it."""
-    size, head = len(word), SEED
-    tried[0] = whole = _extend(SEED, word, 0, size)
-    for at in range(size):
-        letter, power = np.uint64(word[at]), _POWERS[size - at - 1]
-        wild, longer = (head + _ANY) * MIX, (head + letter) * MIX
-        tail, following = whole - longer * power, np.uint64(word[min(at + 1, size - 1)])
-        tried[4 * at + 1] = (wild + letter) * MIX * power + tail  # A letter is missing,
-        tried[4 * at + 2] = wild * power + tail  # wrong,
-        tried[4 * at + 3] = head * power + tail  # too many,
-        tried[4 * at + 4] = whole + (following - letter) * (power * MIX - power)  # or swapped.
-        head = longer
-    tried[4 * size + 1] = (whole + _ANY) * MIX
-    return 4 * size + 2
+    for i in range(len(chosen)):
+        word, tried = codes[offsets[chosen[i]] : offsets[chosen[i] + 1]], keys[bounds[i] :]
+        size, head = len(word), SEED
+        tried[0] = whole = _extend(SEED, word, 0, size)
+        for at in range(size):
+            letter, power = np.uint64(word[at]), _POWERS[size - at - 1]
+            wild, longer = (head + _ANY) * MIX, (head + letter) * MIX
+            tail, following = whole - longer * power, np.uint64(word[min(at + 1, size - 1)])
+            tried[4 * at + 1] = (wild + letter) * MIX * power + tail  # A letter is missing,
+            tried[4 * at + 2] = wild * power + tail  # wrong,
+            tried[4 * at + 3] = head * power + tail  # too many,
+            tried[4 * at + 4] = whole + (following - letter) * (power * MIX - power)  # or swapped.
+            head = longer
+        tried[4 * size + 1], bounds[i + 1] = (whole + _ANY) * MIX, bounds[i] + 4 * size + 2
 
 
 @kernel
-def _nearest(
-    codes: np.ndarray, offsets: np.ndarray, keys: np.ndarray, slots: np.ndarray, rows: np.ndarray,
-    tried: np.ndarray, variants: np.ndarray, scratch: np.ndarray, found: np.ndarray,
-) -> None:  # fmt: skip
-    for word in range(len(found)):
-        if found[word] == _PASSED_OVER:
-            continue
-        letters, best = codes[offsets[word] : offsets[word + 1]], len(rows)
-        count = _list_edits(letters, tried)
-        look_up(keys, slots, tried[:count], variants, scratch)
-        for variant in variants[:count]:
+def _choose(variants: np.ndarray, bounds: np.ndarray, rows: np.ndarray, found: np.ndarray) -> None:
+    for i in range(len(found)):
+        own, best = variants[bounds[i] : bounds[i + 1]], len(rows)
+        for variant in own:
             best = min(best, variant or best)
-        best = variants[0] or best  # Only its accents differ.
-        if best < len(rows) and rows[best] <= _COMMONEST[min(len(letters), len(_COMMONEST) - 1)]:
-            found[word] = rows[best]
+        best = own[0] or best  # Only its accents differ.
+        if best < len(rows) and rows[best] <= _COMMONEST[min(len(own) // 4, len(_COMMONEST) - 1)]:
+            found[i] = rows[best]
 
 
 @kernel

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from glassgram.data.texts import Texts
-from glassgram.runtime.jit import kernel
+from glassgram.runtime.jit import inlined, kernel
 from glassgram.runtime.threads import in_parallel
 from glassgram.text.identifiers import identifier_mask
-from glassgram.text.key_index import KeyIndex, first_uses
+from glassgram.text.key_index import KeyIndex, factorise
 from glassgram.text.tokeniser import LONG_NUMBER, Tokens, spelling, word_keys
 
 # A rarer word may be a customer's name, and could not be learned anyway.
@@ -49,14 +49,9 @@ def frequent_keys(
     def count(block: slice) -> tuple[np.ndarray, ...]:
         part = texts.part(block)
         tokens = find(part)
-        firsts = first_uses(tokens.keys)
-        found = np.flatnonzero(firsts == np.arange(1, len(firsts) + 1))
-        numbers = np.empty(len(firsts) + 1, np.int32)
-        numbers[found + 1] = np.arange(len(found))
+        found, numbers = factorise(tokens.keys)
         counts, seen = np.zeros(len(found), np.int32), np.full((len(found), MIN_DOCUMENTS), -1)
-        _count_documents(
-            numbers[firsts], tokens.offsets, sources[block], counts, counts.copy(), seen
-        )
+        _count_documents(numbers, tokens.offsets, sources[block], counts, counts.copy(), seen)
         base = part.offsets[tokens.documents(found)]
         return (
             tokens.keys[found],
@@ -68,12 +63,28 @@ def frequent_keys(
 
     parts = in_parallel(count, texts.blocks(_COUNTING_BYTES), threads)
     keys, counts, seen, starts, ends = (np.concatenate(c) for c in zip(*parts, strict=True))
-    keys, first, inverse = np.unique(keys, return_index=True, return_inverse=True)
-    span = sources.max(initial=0) + 1
-    pairs = np.unique((inverse[:, None] * span + seen)[seen >= 0])
-    kept = np.flatnonzero(np.bincount(pairs // span, minlength=len(keys)) >= MIN_DOCUMENTS)
-    kept = kept[np.argsort(-np.bincount(inverse, counts)[kept], kind="stable")]
+    first, numbers = factorise(keys)
+    keys, all_seen = keys[first], np.full((len(first), MIN_DOCUMENTS), -1)
+    _merge_sources(numbers, seen, all_seen)
+    kept = np.flatnonzero(all_seen[:, -1] >= 0)
+    # Ties go by key: the order of first uses would tell which words stood together.
+    kept = kept[np.lexsort((keys[kept], -np.bincount(numbers, counts)[kept]))]
     return keys[kept], starts[first[kept]], ends[first[kept]]
+
+
+@inlined
+def _note(seen: np.ndarray, word: int, source: int) -> None:
+    for k in range(seen.shape[1] if seen[word, -1] < 0 else 0):
+        if seen[word, k] < 0 or seen[word, k] == source:
+            seen[word, k] = source
+            break
+
+
+@kernel
+def _merge_sources(words: np.ndarray, parts: np.ndarray, seen: np.ndarray) -> None:
+    for i in range(len(words)):
+        for source in parts[i]:
+            _note(seen, words[i], source)
 
 
 @kernel
@@ -88,7 +99,4 @@ def _count_documents(
             word = words[token]
             counts[word] += last_seen[word] != document
             last_seen[word] = document
-            for k in range(seen.shape[1] if seen[word, -1] < 0 else 0):
-                if seen[word, k] < 0 or seen[word, k] == source:
-                    seen[word, k] = source
-                    break
+            _note(seen, word, source)

@@ -4,6 +4,7 @@ A common word's weight is its own parameter plus those of its 4-grams, so that t
 word. The sum is stored, and when scoring only rare words are taken apart.
 """
 
+from collections.abc import Callable
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -33,10 +34,12 @@ from glassgram.text.letters import letters_between, rare_words
 from glassgram.text.subwords import Subwords, subword_keys
 from glassgram.text.tokeniser import Tokens, tokenise
 from glassgram.text.vocabulary import MIN_DOCUMENTS, frequent_keys
+from glassgram.training.initialisation import Initialisation
 from glassgram.training.job import Job
 
 _SAMPLE_TOKENS = 20_000_000
 _SAMPLE_TARGETS = 10_000_000  # Documents × outputs.
+_BLOCK_BYTES = 2_000_000
 _SUBWORD_SCALE = 0.12
 _PADDING = 0.5  # Of the median length.
 _RIDGE = 1.2
@@ -54,19 +57,26 @@ class CountingProblem(NamedTuple):
     basis: sparse.csr_array  # features × parameters
 
     @classmethod
-    def of(cls, job: Job, encoder: Encoder, offsets: np.ndarray, n_words: int) -> "CountingProblem":
-        """Given the encoded texts' `offsets`, and the number of training words."""
-        outputs, threads = job.task.n_outputs, job.settings.threads
+    def of(
+        cls, job: Job, start: Initialisation, threads: int, check: Callable[[], None]
+    ) -> "CountingProblem":
+        """`check` is called now and then, and may raise to stop the work."""
+        encoder, offsets, outputs = start.encoder, start.corpus.offsets, job.task.n_outputs
         order = job.rng.permutation(len(job.texts))[: _SAMPLE_TARGETS // outputs]
         documents = np.sort(within_budget(order, offsets, _SAMPLE_TOKENS))
         texts = job.texts if len(documents) == len(job.texts) else job.texts.take(documents)
         room = limits.COUNT_WEIGHTS // outputs - 1
-        words = min(n_words, room // 2)
+        words = min(start.n_frequent, room // 2)
         edges = encoder.vocabulary.words.offsets[: words + 1]
         own = subword_keys(letters_between(encoder.vocabulary.words.data, edges[:-1], edges[1:]))
         writers = sources(job.texts, job.groups)[documents]
         roles = _roles(encoder.vocabulary.words.part(slice(0, words)))
-        found = frequent_keys(texts, writers, lambda t: _candidates(t, encoder, roles), threads)[0]
+
+        def candidates(part: Texts) -> Tokens:
+            check()
+            return _candidates(part, start.encoder, roles)
+
+        found = frequent_keys(texts, writers, candidates, threads)[0]
         # Where room is short, the 4-grams of rare words come first: only those are read.
         keys = np.concatenate([found[found % 2 == 1], own[own > 0]])
         keys = keys[np.sort(np.unique(keys, return_index=True)[1])]
@@ -82,7 +92,9 @@ class CountingProblem(NamedTuple):
         basis = _basis(values, term, subwords.rows(own.ravel()).reshape(own.shape))
         return cls(encoder, term, documents, values, basis)
 
-    def solve(self, task: Task, rows: np.ndarray, examples: Examples) -> CountingTerm:
+    def solve(
+        self, task: Task, rows: np.ndarray, examples: Examples, check: Callable[[], None]
+    ) -> CountingTerm:
         """From the documents `rows`, given the examples of all. By conjugate gradients on the dual,
         which has a coefficient for each document and output."""
         used = np.flatnonzero(np.isin(self.documents, rows))
@@ -98,6 +110,7 @@ class CountingProblem(NamedTuple):
         residual = (targets - mean).astype(np.float32)
         dual, step, product = np.zeros_like(residual), np.zeros_like(residual), np.float32(1)
         for _ in range(_ITERATIONS):
+            check()
             scaled = residual / (1 + ridge)  # The diagonal, roughly.
             previous, product = product, (residual * scaled).sum(axis=0)
             step = scaled + step * product / (previous + np.float32(1e-30))
@@ -174,11 +187,13 @@ def _feature_values(
         uses, shares = term.uses(corpus)
         offsets = uses.offsets[:: corpus.cells_each].astype("i4")
         shape = len(offsets) - 1, len(term.weights)
-        values = sparse.csr_array((shares, uses.features, offsets), shape)
+        # By columns, a document's uses of a feature lie together without being sorted.
+        values = sparse.csr_array((shares, uses.features, offsets), shape).tocsc()
         values.sum_duplicates()
-        return values.copy()
+        return values.tocsr()
 
-    return sparse.csr_array(sparse.vstack(in_parallel(tabulate, texts.blocks(), threads), "csr"))
+    parts = in_parallel(tabulate, texts.blocks(_BLOCK_BYTES), threads)
+    return sparse.csr_array(sparse.vstack(parts, "csr"))
 
 
 def _basis(values: sparse.csr_array, term: CountingTerm, subwords: np.ndarray) -> sparse.csr_array:

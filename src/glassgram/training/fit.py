@@ -1,16 +1,22 @@
 """One fit, from start to finish."""
 
 import threading
+from collections.abc import Callable
 from concurrent.futures import CancelledError
 from dataclasses import replace
+from functools import partial
+from operator import call
+from typing import Any
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from glassgram.data.splitting import one_of_each
 from glassgram.data.texts import Texts
 from glassgram.model.features.counts import CountingTerm
 from glassgram.model.model import Model
 from glassgram.runtime.threads import ThreadPool, in_parallel, thread_count
+from glassgram.text.encoder import Encoder
 from glassgram.training.balancing import Balance
 from glassgram.training.calibration import HeldOut, calibrate
 from glassgram.training.counting import CountingProblem
@@ -24,7 +30,6 @@ from glassgram.training.validation import cross_fit_decisions, measure
 # class is rarer, it moves scores away from their calibration, so the final network starts afresh.
 _MOST_HELD_OUT, _LEAST_OF_A_CLASS = 0.12, 100
 _UNKNOWN = "qzxqzx1qzxqzx"  # It looks like an identifier, so no vocabulary has it.
-_MOST_COUNTED_OUTPUTS = 500  # With more, there is room for too few features.
 
 
 def fit(job: Job) -> Model:
@@ -34,10 +39,7 @@ def fit(job: Job) -> Model:
     continues = len(folds) == 1 and len(folds[0]) <= _MOST_HELD_OUT * len(job.texts)
     held_out = folds if continues and rarest >= _LEAST_OF_A_CLASS else [np.arange(0), *folds]
     runs = [Run.without(rows, job, start) for rows in held_out]
-    model, scores = _train_all(job, start, runs)
-    counted = None
-    if _counts(job):
-        model, counted = _add_counts(model, job, start, runs)
+    model, scores, counted = _train_all(job, start, runs)
     rows, sizes = np.concatenate(held_out), list(map(len, held_out))
     corrections = np.repeat([run.balance.correction for run in runs], sizes, axis=0)
     scored = HeldOut(job.examples.take(rows), scores, corrections, counted)
@@ -46,52 +48,58 @@ def fit(job: Job) -> Model:
     return build_model(model, job, runs[0].balance, distinct, stand_in_rows)
 
 
-def _counts(job: Job) -> bool:
-    if job.settings.counts is None:
-        return not job.settings.hidden and job.task.n_outputs <= _MOST_COUNTED_OUTPUTS
-    return job.settings.counts
+def _train_all(
+    job: Job, start: Initialisation, runs: list[Run]
+) -> tuple[Model, np.ndarray, np.ndarray | None]:
+    """The first run's model, once it has learned every row, with a counting term that its head
+    does not use yet; and for all runs' held-out rows, their scores and that term's sums.
+
+    The term is fitted meanwhile, since neither keeps all threads busy on its own.
+    """
+    threads, cancelled = thread_count(job.settings.threads), threading.Event()
+
+    def check() -> None:
+        if cancelled.is_set():  # Only the main thread sees Ctrl-C.
+            raise CancelledError
+
+    def advance() -> None:
+        check()
+        count_step()
+
+    def train(run: Run) -> tuple[Model | None, np.ndarray]:
+        with ThreadPool(max(1, threads // len(runs))) as pool:
+            trainer = Trainer(job, start, run, pool).train(advance)
+            scores = trainer.model().scores(job.texts.take(run.held_out), pool.size)
+            return trainer.train_further(advance).model() if run is runs[0] else None, scores
+
+    tasks: list[Callable[[], Any]] = [partial(train, run) for run in runs]
+    if job.counts:
+        tasks.insert(
+            0, partial(_fit_counts, job, start, runs, -(-threads // (len(runs) + 1)), check)
+        )
+    steps = sum(run.steps for run in runs) + runs[0].further_steps
+    # Each run limits BLAS for a while. Without this, one would lift the limit for another.
+    with threadpool_limits(1, "blas"), progress_bar(steps, job.settings.verbose) as count_step:
+        results = in_parallel(call, tasks, threads, cancelled)
+    (model, *_), scores = zip(*results[-len(runs) :], strict=True)
+    encoder, term, counted = results[0] if job.counts else (model.encoder, None, None)
+    return replace(model, encoder=encoder, counts=term), np.concatenate(scores), counted
 
 
-def _add_counts(
-    model: Model, job: Job, start: Initialisation, runs: list[Run]
-) -> tuple[Model, np.ndarray]:
-    """The model with a counting term that has learned every row, though its head does not use it
-    yet; and the sums for all runs' held-out rows."""
-    problem = CountingProblem.of(job, start.encoder, start.corpus.offsets, start.n_frequent)
+def _fit_counts(
+    job: Job, start: Initialisation, runs: list[Run], threads: int, check: Callable[[], None]
+) -> tuple[Encoder, CountingTerm, np.ndarray]:
+    problem = CountingProblem.of(job, start, threads, check)
     folds = [run for run in runs if len(run.held_out)]
 
     def solve(run: Run) -> CountingTerm:
-        return problem.solve(job.task, run.rows, job.task.boost(run.examples, run.balance.factors))
+        examples = job.task.boost(run.examples, run.balance.factors)
+        return problem.solve(job.task, run.rows, examples, check)
 
     whole = runs[0]._replace(rows=np.arange(len(job.texts)))
-    term, *others = in_parallel(solve, [whole, *folds], job.settings.threads)
+    term, *others = in_parallel(solve, [whole, *folds], threads)
     sums = [problem.sums(t, job.texts.take(r.held_out)) for t, r in zip(others, folds, strict=True)]
-    counted = np.concatenate([np.empty((0, job.task.n_outputs)), *sums])
-    return replace(model, encoder=problem.encoder, counts=term), counted
-
-
-def _train_all(job: Job, start: Initialisation, runs: list[Run]) -> tuple[Model, np.ndarray]:
-    """The first run's model, once it has learned every row, and all runs' held-out scores."""
-    threads, cancelled = max(1, thread_count(job.settings.threads) // len(runs)), threading.Event()
-    final: list[Model] = []
-
-    def advance() -> None:
-        if cancelled.is_set():  # Only the main thread sees Ctrl-C.
-            raise CancelledError
-        count_step()
-
-    def train(run: Run) -> np.ndarray:
-        with ThreadPool(threads) as pool:
-            trainer = Trainer(job, start, run, pool).train(advance)
-            scores = trainer.model().scores(job.texts.take(run.held_out), threads)
-            if run is runs[0]:
-                final.append(trainer.train_further(advance).model())
-        return scores
-
-    steps = sum(run.steps for run in runs) + runs[0].further_steps
-    with progress_bar(steps, job.settings.verbose) as count_step:
-        scores = in_parallel(train, runs, job.settings.threads, cancelled)
-    return final[0], np.concatenate(scores)
+    return problem.encoder, term, np.concatenate([np.empty((0, job.task.n_outputs)), *sums])
 
 
 def train_once(job: Job) -> tuple[Model, Balance]:

@@ -32,14 +32,14 @@ class Initialisation(NamedTuple):
 
 def initialise(job: Job) -> Initialisation:
     texts, settings, tuned = job.texts, job.settings, not job.settings.freeze_vectors
-    pretrained = None if settings.vectors is None else load_pretrained(settings.vectors)
     read = partial(read_tokens, ignored=settings.ignored, max_tokens=settings.max_tokens)
+    pretrained = None if settings.vectors is None else load_pretrained(settings.vectors)
     frequent = frequent_words(texts, sources(texts, job.groups), read, settings.threads)
     if pretrained and settings.vectors == DEFAULT_VECTORS and is_foreign(frequent, pretrained):
         pretrained = None
     n_topics = int(RECIPE.topic_share * settings.dimension) if tuned else 0
     words = initial_vectors(frequent, pretrained, settings.dimension - n_topics, job.rng)
-    settings.layout.check_table(len(words.vocabulary))
+    job.layout.check_table(len(words.vocabulary))
     typo_words = words.n_frequent if settings.correct_typos else 0
     encoder = Encoder(
         words.vocabulary, settings.max_tokens, ignored=settings.ignored, typo_words=typo_words

@@ -16,14 +16,17 @@ from glassgram.data.splitting import (
 )
 from glassgram.data.texts import Texts
 from glassgram.errors import GlassgramError
+from glassgram.model.features.filters import Layout
 from glassgram.model.tasks import make_task
 from glassgram.model.tasks.base import Task
 from glassgram.text.copies import copy_groups
+from glassgram.training.recipe import MOST_FILTERS, filters_beside_counts
 from glassgram.training.settings import Settings
 
 _ENOUGH = 500  # Held-out documents, which measure accuracy to within about four points.
 _FOLDS = 5
 _LEAST_DOCUMENTS = 20
+_MOST_COUNTED_OUTPUTS = 500  # With more, there is room for too few features.
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,6 +53,18 @@ class Job:
         groups = copy_groups(texts, settings.threads)
         folds = _plan_folds(task.strata(examples.labels), groups, settings.validation_fraction, rng)
         return cls(texts, task, examples, groups, folds, settings, rng)
+
+    @property
+    def counts(self) -> bool:
+        """Whether a counting term is fitted."""
+        if self.settings.counts is None:
+            return not self.settings.hidden and self.task.n_outputs <= _MOST_COUNTED_OUTPUTS
+        return self.settings.counts
+
+    @property
+    def layout(self) -> Layout:
+        usual = filters_beside_counts(self.task) if self.counts else MOST_FILTERS
+        return Layout.even(self.settings.widths, self.settings.n_filters or usual)
 
     @property
     def held_out(self) -> np.ndarray:

@@ -3,10 +3,14 @@
 import math
 from dataclasses import dataclass, replace
 
+from glassgram.model.tasks.base import Task
+
 # From few to many.
 _DOCUMENTS, _OUTPUTS, _TOKENS = (750, 3_000), (7, 24), (1_000_000, 2_200_000)
 _LENGTH = 25, 100  # Tokens a document.
+_MANY_DOCUMENTS, _MAX_BATCH_RATIO = 10_000, 4
 _MAX_STEP_RATIO = 4
+MOST_FILTERS, _FILTERS_A_BIT = 128, 32  # Of each width.
 
 
 @dataclass(frozen=True)
@@ -44,13 +48,20 @@ class Recipe:
         gentle = middling if pretrained else 0.0
         # A few documents are soon learned, and show little of any topics.
         few_steps = min(max(0.3 * documents, 100), 400)
+        min_steps = few_steps + enough * (self.min_steps - few_steps) + 100 * gentle
+        # A step's cost goes with its different words, so a large batch is cheap for each document.
+        ample = min(_ramp(tokens, *_TOKENS), _ramp(documents, _DOCUMENTS[1], _MANY_DOCUMENTS))
+        larger = _MAX_BATCH_RATIO**ample
         return replace(
             self,
+            batch_size=round(self.batch_size * larger),
             epochs=self.epochs * 2**many,
-            min_steps=round(few_steps + enough * (self.min_steps - few_steps) + 100 * gentle),
-            rate_steps=400,
-            filter_rate=self.filter_rate * 2.5**many / 3**gentle,
-            word_rate=self.word_rate / 4**gentle,
+            min_steps=round(min_steps / larger),
+            max_steps=round(self.max_steps / larger),
+            rate_steps=round(400 / larger),
+            filter_rate=self.filter_rate * 2.5**many / 3**gentle * larger**0.5,
+            head_rate=self.head_rate * larger**0.5,
+            word_rate=self.word_rate / 4**gentle * larger**0.5,
             topic_deviation=0.5 + enough * (self.topic_deviation - 0.5),
             adversarial_epsilon=middling,
             # A long text offers each filter more chances to fire on noise.
@@ -82,6 +93,12 @@ class Recipe:
     def lr_factor(self, step: int, steps: int) -> float:
         """The factor on every learning rate: linear warm-up, then linear decay."""
         return min((step + 1) / (self.warm_up * steps), 1 - step / steps)
+
+
+def filters_beside_counts(task: Task) -> int:
+    """Of each width. The counting term does much of the work, so few classes need few filters."""
+    bits = task.n_outputs if task.multilabel else math.ceil(math.log2(len(task.classes)))
+    return min(_FILTERS_A_BIT * bits, MOST_FILTERS)
 
 
 def _ramp(size: int, low: int, high: int) -> float:

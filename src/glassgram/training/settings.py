@@ -20,13 +20,15 @@ from glassgram.model.features.filters import Layout
 from glassgram.runtime.threads import check_jobs
 from glassgram.text.ignored import Ignored
 from glassgram.training.penalty import SIDES, Penalty
+from glassgram.training.recipe import MOST_FILTERS
 
 
 @dataclass(frozen=True)
 class Settings:
     """`TextClassifier` documents the parameters that these come from."""
 
-    layout: Layout
+    widths: tuple[int, ...]
+    n_filters: int | None
     hidden: tuple[int, ...]
     vectors: str | os.PathLike[str] | None
     dimension: int
@@ -59,8 +61,12 @@ class Settings:
                 "counts=True, or merge the regions afterwards."
             )
         hidden = _sizes("hidden", given["hidden"], limits.HIDDEN_UNITS)
+        widths = tuple(sorted(_sizes("widths", given["widths"], limits.WIDTH)))
+        n_filters = check_optional_count("n_filters", given["n_filters"])
+        Layout.even(widths, n_filters or MOST_FILTERS).check()
         return cls(
-            layout=_layout(given["widths"], given["n_filters"]),
+            widths=widths,
+            n_filters=n_filters,
             hidden=hidden,
             vectors=given["vectors"],
             dimension=check_count("dimension", given["dimension"], most=limits.DIMENSION),
@@ -102,10 +108,3 @@ def seed_of(random_state: Any) -> int:
 def _sizes(name: str, value: Any, most: int) -> tuple[int, ...]:
     values = value if isinstance(value, list | tuple | range | np.ndarray) else [value]
     return tuple(check_count(f"Each of {name}", size, most=most) for size in values)
-
-
-def _layout(given_widths: Any, n_filters: Any) -> Layout:
-    widths = _sizes("widths", given_widths, limits.WIDTH)
-    layout = Layout(tuple(sorted(widths)), (check_count("n_filters", n_filters),) * len(widths))
-    layout.check()
-    return layout

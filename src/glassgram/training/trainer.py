@@ -30,20 +30,18 @@ class Run(NamedTuple):
     rows: np.ndarray
     held_out: np.ndarray
     steps: int
-    # These three come from the rows alone, or the held-out ones would seem familiar.
+    # These two come from the rows alone, or the held-out ones would seem familiar.
     examples: Examples  # One for each of the job's documents.
-    topics: np.ndarray
     balance: Balance
     seed: int
 
     @classmethod
     def without(cls, held_out: np.ndarray, job: Job, start: Initialisation) -> "Run":
         rows = job.training(held_out)
-        topics = topic_vectors(start.corpus, rows, start.n_tuned, start.n_topics, job.rng)
         examples = job.relabel(rows) if job.relabel else job.examples
         balance = balance_classes(job.task, examples.take(rows), start.recipe)
         steps = start.recipe.steps(len(rows), job.settings.epochs)
-        return cls(rows, held_out, steps, examples, topics, balance, int(job.rng.integers(2**63)))
+        return cls(rows, held_out, steps, examples, balance, int(job.rng.integers(2**63)))
 
     @property
     def further_steps(self) -> int:
@@ -55,11 +53,12 @@ class Trainer:
         self.job, self.start, self.run, settings = job, start, run, job.settings
         self.rng = rng = np.random.default_rng(run.seed)
         vectors = np.pad(start.vectors, ((0, 0), (0, start.n_topics)))
+        topics = topic_vectors(start.corpus, run.rows, start.n_tuned, start.n_topics, rng)
         vectors[1 : start.n_tuned + 1, start.vectors.shape[1] :] = (
-            start.recipe.topic_deviation * run.topics
+            start.recipe.topic_deviation * topics
         )
         usual_steps = max(start.recipe.steps(len(run.rows), None), start.recipe.rate_steps)
-        layout, step_ratio = settings.layout, usual_steps / run.steps
+        layout, step_ratio = job.layout, usual_steps / run.steps
         self.recipe = recipe = start.recipe.scale(vectors.shape[1], layout.n_filters, step_ratio)
         bank = random_bank(layout, vectors, recipe, rng)
         self.filters = FilterLearner(bank, start.n_tuned, recipe, threads)

@@ -14,7 +14,7 @@ from typing import NamedTuple
 import numpy as np
 
 from glassgram.model.features.count_features import SCOPE, FeatureSet, Uses, list_uses, next_reach
-from glassgram.runtime.jit import kernel
+from glassgram.runtime.jit import inlined, kernel, summing_kernel
 from glassgram.runtime.simd import prefetch
 from glassgram.text.encoder import Corpus
 from glassgram.text.subwords import PER_WORD
@@ -137,19 +137,18 @@ def _add_up(
                 out[document, output] += share * weights[feature, output]
 
 
-@kernel
+@summing_kernel
 def _place(
     bounds: np.ndarray, features: np.ndarray, tokens: np.ndarray, paired: np.ndarray,
     shares: np.ndarray, weights: np.ndarray, scale: np.ndarray, out: np.ndarray,
 ) -> None:  # fmt: skip
-    first = scale.shape[1] - weights.shape[1]
     for document in range(len(scale)):
-        for output in range(weights.shape[1]):
-            factor = scale[document, first + output]
-            if factor != 0:
-                for use in range(np.uint64(bounds[document]), np.uint64(bounds[document + 1])):
-                    value = factor * weights[np.uint32(features[use]), output] * shares[use]
-                    out[np.uint8(paired[use]), np.uint32(tokens[use])] += value
+        factors = scale[document, scale.shape[1] - weights.shape[1] :]
+        for use in range(np.uint64(bounds[document]), np.uint64(bounds[document + 1])):
+            feature, total = np.uint32(features[use]), 0.0
+            for output in range(len(factors)):
+                total += factors[output] * weights[feature, output]
+            out[np.uint8(paired[use]), np.uint32(tokens[use])] += total * shares[use]
 
 
 @kernel
@@ -159,7 +158,7 @@ def _halve_pairs(own: np.ndarray, pairs: np.ndarray, out: np.ndarray) -> None:
         out[token] = own[token] + (pairs[token] + following) / 2
 
 
-@kernel
+@inlined
 def _recount(
     features: np.ndarray, step: int, weights: np.ndarray, counts: np.ndarray, sums: np.ndarray
 ) -> None:

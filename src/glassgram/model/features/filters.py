@@ -70,6 +70,10 @@ class Layout:
     counts: tuple[int, ...]
     hanging: bool = True  # Whether a window may hang over a document's ends.
 
+    @classmethod
+    def even(cls, widths: tuple[int, ...], count: int) -> "Layout":
+        return cls(widths, (count,) * len(widths))
+
     @property
     def n_filters(self) -> int:
         return sum(self.counts)
@@ -86,6 +90,11 @@ class Layout:
             rows += [(width, first + i, count) for i in range(count)]
             first += width * count
         return np.array(rows, np.int64)
+
+    @functools.cached_property
+    def shape(self) -> np.ndarray:
+        """`widths` above `counts`, for kernels."""
+        return np.array([self.widths, self.counts], np.int64)
 
     @functools.cached_property
     def groups(self) -> np.ndarray:

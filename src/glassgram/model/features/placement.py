@@ -39,10 +39,10 @@ def scatter(
     rows, offsets, *_ = corpus
     values = counted.by_word() if counted else np.zeros(len(rows))
     constant = np.empty((0, 0)) if rule.constant is None else rule.constant
-    totals, scratch = np.zeros(pooled.windows.shape), np.empty(len(bank.biases) + 1, np.uint32)
+    totals, n_filters = np.zeros(pooled.windows.shape), len(bank.biases)
     _scatter(
-        bank.table(rows), rows, offsets, bank.layout.places, bank.biases, *pooled,
-        rule.scale, constant, scratch, values, totals,
+        bank.table(rows), rows, offsets, bank.layout.shape, bank.biases, *pooled, rule.scale,
+        constant, np.empty(n_filters, np.uint32), np.empty((3, n_filters)), values, totals,
     )  # fmt: skip
     return values, totals
 
@@ -97,30 +97,35 @@ def slot_positions(layout: Layout, corpus: Corpus, pooled: Pooled) -> Iterator[n
 
 @kernel
 def _scatter(
-    table: np.ndarray, rows: np.ndarray, offsets: np.ndarray, places: np.ndarray,
+    table: np.ndarray, rows: np.ndarray, offsets: np.ndarray, shape: np.ndarray,
     biases: np.ndarray, activations: np.ndarray, windows: np.ndarray,
-    scale: np.ndarray, constant: np.ndarray, active: np.ndarray,
+    scale: np.ndarray, constant: np.ndarray, tokens: np.ndarray, scratch: np.ndarray,
     words: np.ndarray, totals: np.ndarray,
 ) -> None:  # fmt: skip
-    """No branch depends on which filters are active or which windows hang, for speed."""
+    """One slot of all filters of a width at a time. Silent filters and slots past the document's
+    ends add 0, which is quicker than a branch."""
+    shares, factors, terms = scratch[0], scratch[1], scratch[2]
     for document in range(len(offsets) - 1):
         begin, length = offsets[document], offsets[document + 1] - offsets[document]
-        count = np.uint64(0)
-        for i in range(len(places)):
-            active[count] = i
-            count += np.uint64(activations[document, i] > 0)
-        for j in active[:count]:
-            start, factor = np.int64(windows[document, j]), scale[document, j]
-            width, slot, step = places[j, 0], places[j, 1], places[j, 2]
-            share, total = constant[document, j] if len(constant) else factor * biases[j], 0.0
-            share /= min(start + width, length) - max(start, 0)
-            for position in range(start, start + width):
-                inside = np.uint64(position) < np.uint64(length)
-                token = np.uint64(begin + position * inside)
-                value = (factor * table[np.uint32(rows[token]), np.uint64(slot)] + share) * inside
-                words[token] += value
-                total, slot = total + value, slot + step
-            totals[document, j] = total
+        own, out, first, slot = rows[begin:], words[begin:], 0, np.uint64(0)
+        for group in range(shape.shape[1] if length else 0):
+            width, count = shape[0, group], shape[1, group]
+            starts, theta = windows[document, first:], activations[document, first:]
+            weights, sums = scale[document, first:], totals[document, first:]
+            given, bias = constant[document, first:] if len(constant) else weights, biases[first:]
+            for j in range(count):
+                whole = given[j] if len(constant) else weights[j] * bias[j]
+                shares[j] = whole / (min(starts[j] + width, length) - max(starts[j], 0))
+            for k in range(width):
+                for j in range(count):
+                    inside = (starts[j] + k >= 0) & (starts[j] + k < length) & (theta[j] > 0)
+                    tokens[j] = min(max(starts[j] + k, 0), length - 1)
+                    factors[j], terms[j] = weights[j] * inside, shares[j] * inside
+                for j in range(count):
+                    value = factors[j] * table[np.uint32(own[tokens[j]]), slot] + terms[j]
+                    out[tokens[j]] += value
+                    sums[j], slot = sums[j] + value, slot + np.uint64(1)
+            first += count
 
 
 @kernel
