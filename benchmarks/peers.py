@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import product
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -19,7 +20,7 @@ from sklearn.svm import LinearSVC
 from benchmarks.datasets import Split, validation_split
 from benchmarks.metrics import quality
 from benchmarks.pretrained_peers import tuned_minilm
-from benchmarks.timing import THREADS
+from benchmarks.timing import THREADS, timed
 from benchmarks.tokens import WORDS, WORDS_AND_MARKS, spaced
 
 
@@ -76,10 +77,10 @@ class NbSvm(BaseEstimator):
 
 
 class FastText:
-    """Bigrams, 25 epochs, dimension 50. Its threads race, so a seed does not fix the model."""
+    """Bigrams, dimension 50. Its threads race, so a seed does not fix the model."""
 
-    def __init__(self, seed: int, rate: float = 0.5) -> None:
-        self.seed, self.rate = seed, rate
+    def __init__(self, seed: int, rate: float = 0.5, epochs: int = 25) -> None:
+        self.seed, self.rate, self.epochs = seed, rate, epochs
 
     def fit(self, texts: list[str], labels: np.ndarray) -> Self:
         self.classes_, codes = np.unique(labels, return_inverse=True)
@@ -89,10 +90,11 @@ class FastText:
         with TemporaryDirectory() as folder:
             path = Path(folder, "train.txt")
             path.write_text("".join(lines), encoding="utf-8")
-            self.model = fasttext.train_supervised(
-                str(path), wordNgrams=2, epoch=25, dim=50, lr=self.rate,
-                thread=THREADS, seed=self.seed, verbose=0,
+            train = partial(
+                fasttext.train_supervised, str(path), wordNgrams=2, epoch=self.epochs, dim=50,
+                lr=self.rate, thread=THREADS, seed=self.seed, verbose=0,
             )  # fmt: skip
+            self.model, self.seconds = timed(train)  # Without those of preparing its file.
         return self
 
     def predict_proba(self, texts: list[str]) -> np.ndarray:
@@ -137,14 +139,15 @@ def tuned_nbsvm(train: Split, seed: int) -> ScaledSvm:
     return _tuned([trigrams], svms, train, seed)
 
 
-def tuned_fasttext(train: Split, seed: int) -> FastText:
+def tuned_fasttext(train: Split, seed: int, epochs: Sequence[int] = (25,)) -> FastText:
     fitting, held = validation_split(train, seed)
 
-    def accuracy(rate: float) -> float:
-        model = FastText(seed, rate).fit(fitting.texts, fitting.labels)
+    def accuracy(choice: tuple[int, float]) -> float:
+        model = FastText(seed, choice[1], choice[0]).fit(fitting.texts, fitting.labels)
         return quality(model.predict_proba(held.texts), model.classes_, held.labels).accuracy
 
-    return FastText(seed, max((0.2, 0.5, 1.0), key=accuracy))
+    best_epochs, rate = max(product(epochs, (0.2, 0.5, 1.0)), key=accuracy)
+    return FastText(seed, rate, best_epochs)
 
 
 # Each takes the training rows and a seed, and gives a classifier that is ready to be fitted.

@@ -2,7 +2,7 @@
 
 import platform
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from time import perf_counter
 from typing import TypeVar
@@ -30,6 +30,12 @@ def best_seconds(
     """
     (warm_up or job)()
     return min(timed(job)[1] for _ in range(repeats))
+
+
+def best_in_turns(jobs: Mapping[str, Callable[[], object]], repeats: int) -> dict[str, float]:
+    """`best_seconds` of jobs that take turns, so that a slow spell of the machine meets them all."""
+    rounds = [{name: timed(job)[1] for name, job in jobs.items()} for _ in range(repeats + 1)]
+    return {name: min(seconds[name] for seconds in rounds[1:]) for name in jobs}
 
 
 def hardware() -> str:

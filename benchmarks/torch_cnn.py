@@ -13,7 +13,6 @@ from torch import nn
 from benchmarks.datasets import Split
 from benchmarks.tokens import tokens
 
-BATCH_SIZE = 64
 _PADDING, _UNKNOWN = 0, 1
 
 
@@ -82,7 +81,7 @@ def vocabulary_of(texts: list[str]) -> dict[str, int]:
     return {token: row for row, token in enumerate(frequent, _UNKNOWN + 1)}
 
 
-def batches_by_length(split: Split, vocabulary: dict[str, int]) -> list[Batch]:
+def batches_by_length(split: Split, vocabulary: dict[str, int], size: int) -> list[Batch]:
     """Documents of like length share a batch, so little is padding. The batches are shuffled."""
     documents = [
         torch.tensor([vocabulary.get(token, _UNKNOWN) for token in tokens(text)] or [_PADDING])
@@ -90,8 +89,8 @@ def batches_by_length(split: Split, vocabulary: dict[str, int]) -> list[Batch]:
     ]
     labels = torch.tensor(np.unique(split.labels, return_inverse=True)[1], dtype=torch.float32)
     order = np.argsort([len(document) for document in documents], kind="stable")
-    starts = np.random.default_rng(0).permutation(range(0, len(order), BATCH_SIZE))
-    groups = (order[start : start + BATCH_SIZE] for start in starts)
+    starts = np.random.default_rng(0).permutation(range(0, len(order), size))
+    groups = (order[start : start + size] for start in starts)
     return [
         Batch(nn.utils.rnn.pad_sequence([documents[i] for i in group], True), labels[group])
         for group in groups

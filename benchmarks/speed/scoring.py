@@ -5,13 +5,15 @@ from functools import partial
 from statistics import median
 
 from benchmarks import torch_cnn
+from benchmarks.peers import FastText
 from benchmarks.speed.training import PAPER_NETWORK
 from benchmarks.speed.workload import Workload, on_threads, reasons
 from benchmarks.tables import print_table
-from benchmarks.timing import THREADS, best_seconds, timed
+from benchmarks.timing import THREADS, best_in_turns, best_seconds, timed
 from benchmarks.tokens import spaced
+from glassgram import TextClassifier
 
-_SINGLES = 1_000
+_SINGLES, _CAPTUM_BATCH = 1_000, 64
 
 
 def compare_predict(work: Workload) -> None:
@@ -21,12 +23,36 @@ def compare_predict(work: Workload) -> None:
     jobs = {
         f"glassgram, raw strings, {THREADS} threads": partial(work.classifier.predict, texts),
         "glassgram, raw strings, one thread": partial(one_thread.predict, texts),
-        fasttext: partial(work.timed_fasttext[0].model.predict, spaced(texts)),
+        fasttext: partial(work.fasttext.model.predict, spaced(texts)),
         pipeline: partial(work.pipeline.predict, texts),
     }
-    seconds = {name: best_seconds(job, work.repeats) for name, job in jobs.items()}
+    seconds = best_in_turns(jobs, work.repeats)
     peers = {"fastText": seconds[fasttext], "TF-IDF": seconds[pipeline]}
     _print_rates("Predicting", len(texts), seconds, peers)
+
+
+def compare_decide(work: Workload) -> None:
+    train, peer = work.split("banking77", "train"), "fastText predicts, already tokenised"
+    models = {
+        "yelp": (work.classifier, work.fasttext),
+        "banking77": (
+            TextClassifier(random_state=0).fit(train.texts, train.labels),
+            FastText(seed=0).fit(train.texts, train.labels),
+        ),
+    }
+    for name, (ours, theirs) in models.items():
+        texts = work.split(name, "test").texts
+        jobs: dict[str, Callable[[], object]] = {
+            f"`decide` with three reasons, n_jobs={n}": partial(
+                on_threads(ours, n).decide, texts, reasons=3
+            )
+            for n in sorted({1, THREADS})
+        }
+        jobs["`predict`, n_jobs=1"] = partial(on_threads(ours, 1).predict, texts)
+        seconds = best_in_turns(
+            jobs | {peer: partial(theirs.model.predict, spaced(texts))}, work.repeats
+        )
+        _print_rates(f"On {name}, deciding", len(texts), seconds, {"fastText": seconds[peer]})
 
 
 def compare_explain(work: Workload) -> None:
@@ -34,7 +60,7 @@ def compare_explain(work: Workload) -> None:
     # Captum's time depends on the network's size and not on its weights, so it needs no training.
     size = {name: classifier.get_params()[name] for name in PAPER_NETWORK}
     network = torch_cnn.Network(len(work.vocabulary), **size).requires_grad_(False)
-    batches = torch_cnn.batches_by_length(work.test, work.vocabulary)
+    batches = torch_cnn.batches_by_length(work.test, work.vocabulary, _CAPTUM_BATCH)
     captum = partial(torch_cnn.gradient_times_input, network, batches)
 
     def words(method: str) -> object:

@@ -3,15 +3,20 @@
 from functools import partial
 from typing import Any
 
+import numpy as np
+
 from benchmarks import torch_cnn
 from benchmarks.datasets import Split
 from benchmarks.metrics import quality
 from benchmarks.speed.workload import Workload
 from benchmarks.tables import print_table
-from benchmarks.timing import THREADS, best_seconds
+from benchmarks.timing import THREADS, best_seconds, timed
 from glassgram import TextClassifier
+from glassgram.data.texts import as_texts
 from glassgram.errors import GlassgramError
 from glassgram.text import pretrained
+from glassgram.text.tokeniser import tokenise
+from glassgram.training.recipe import RECIPE
 
 PAPER_NETWORK: dict[str, Any] = {
     "dimension": 300,
@@ -19,8 +24,7 @@ PAPER_NETWORK: dict[str, Any] = {
     "widths": (1, 2, 3),
     "hidden": (30,),
 }
-FAST: dict[str, Any] = {"dimension": 128, "n_filters": 32, "epochs": 3}
-EXTRA_EPOCHS = 8
+EXTRA_EPOCHS, _FEW_ROWS = 8, 60
 
 
 def compare_epoch(work: Workload) -> None:
@@ -37,24 +41,25 @@ def compare_epoch(work: Workload) -> None:
 
 
 def compare_fit(work: Workload) -> None:
-    test, (peer, theirs), results = work.test, work.timed_fasttext, {}
-    fast = ", ".join(f"{name}={value!r}" for name, value in FAST.items())
-    for name, settings in {"default": {}, f"`{fast}`": FAST}.items():
-        classifier = TextClassifier(**settings, random_state=0)
-        _fit_afresh(classifier, work.train.sample(1_000))
-        seconds = work.seconds(partial(_fit_afresh, classifier, work.train))
-        results[f"glassgram, {name}"] = seconds, classifier.score(test.texts, test.labels)
-    accuracy = quality(peer.predict_proba(test.texts), peer.classes_, test.labels).accuracy
-    results["fastText, bigrams, 25 epochs"] = theirs, accuracy
+    train, test, peer, ours = work.train, work.test, work.fasttext, TextClassifier(random_state=0)
+    few = work.seconds(partial(_fit_afresh, ours, train.sample(_FEW_ROWS)))
+    turns = [
+        (timed(partial(_fit_afresh, ours, train))[1], peer.fit(train.texts, train.labels).seconds)
+        for _ in range(work.repeats)
+    ]
+    seconds = np.min(turns, axis=0)
+    names = "glassgram", f"fastText, bigrams, {peer.epochs} epochs at a rate of {peer.rate}"
+    right = (quality(m.predict_proba(test.texts), m.classes_, test.labels) for m in (ours, peer))
     print_table(
-        f"Training on {len(work.train):,} documents, {THREADS} threads. glassgram starts from raw "
+        f"Training on {len(train):,} documents, {THREADS} threads. glassgram starts from raw "
         "strings and reads its pretrained vectors; fastText's text is tokenised and on disk",
         ["trainer", "seconds", "× fastText's speed", "test accuracy"],
         [
-            [name, f"{seconds:.2f}", f"{theirs / seconds:.2f}", f"{right:.2%}"]
-            for name, (seconds, right) in results.items()
+            [name, f"{own:.2f}", f"{seconds[1] / own:.2f}", f"{found.accuracy:.2%}"]
+            for name, own, found in zip(names, seconds, right, strict=True)
         ],
     )
+    print(f"glassgram on {_FEW_ROWS} documents: {few:.2f} seconds.\n")
 
 
 def _fit_afresh(classifier: TextClassifier, train: Split) -> None:
@@ -81,7 +86,9 @@ def _our_epoch(work: Workload) -> float:
 
 
 def _torch_epoch(work: Workload) -> float:
-    batches = torch_cnn.batches_by_length(work.train, work.vocabulary)
+    n_tokens = len(tokenise(as_texts(work.train.texts)).keys)
+    size = RECIPE.adapt(len(work.train), n_tokens, 1, True).batch_size  # The same as ours.
+    batches = torch_cnn.batches_by_length(work.train, work.vocabulary, size)
     train = torch_cnn.Trainer(torch_cnn.Network(len(work.vocabulary), **PAPER_NETWORK)).train
     # The warm-up is a whole epoch, because PyTorch prepares its convolutions for each new length.
     return best_seconds(partial(train, batches), repeats=1)

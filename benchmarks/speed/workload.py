@@ -5,25 +5,24 @@ import subprocess
 import sys
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import cached_property
 from itertools import cycle, islice
 from pathlib import Path
-from typing import Any
-from unittest.mock import patch
 
-import fasttext
 from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.svm import LinearSVC
 
 from benchmarks import torch_cnn
+from benchmarks.cache import cached
 from benchmarks.datasets import Split, load
-from benchmarks.peers import FastText, tfidf
+from benchmarks.peers import FastText, tfidf, tuned_fasttext
 from benchmarks.timing import timed
 from glassgram import TextClassifier
 from glassgram.errors import GlassgramError
 
 GLASSGRAM = (sys.executable, "-m", "glassgram")
 _ENOUGH_SECONDS = 3.0
+_EPOCHS = 5, 10, 15, 25
 
 
 @dataclass
@@ -73,17 +72,11 @@ class Workload:
         return path
 
     @cached_property
-    def timed_fasttext(self) -> tuple[FastText, float]:
-        """The peer, and the seconds of fastText's own call, without those of preparing its file."""
-        train, seconds = fasttext.train_supervised, []
-
-        def timed_train(*arguments: Any, **options: Any) -> Any:
-            model, taken = timed(partial(train, *arguments, **options))
-            seconds.append(taken)
-            return model
-
-        with patch.object(fasttext, "train_supervised", timed_train):
-            return FastText(seed=0).fit(self.train.texts, self.train.labels), sum(seconds)
+    def fasttext(self) -> FastText:
+        """Fitted, with its epochs and rate tuned."""
+        train, key = self.train, ("fastText's epochs", _EPOCHS, self.train.texts)
+        (peer,) = cached([key], lambda _: [tuned_fasttext(train, 0, _EPOCHS)])
+        return peer.fit(train.texts, train.labels)
 
     @cached_property
     def pipeline(self) -> Pipeline:

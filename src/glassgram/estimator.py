@@ -11,7 +11,7 @@ from sklearn.base import BaseEstimator, ClassifierMixin, TransformerMixin, clone
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from glassgram.data.documents import as_documents, from_table, in_pieces, training_documents
+from glassgram.data.documents import as_documents, in_pieces, training_documents
 from glassgram.data.examples import Examples
 from glassgram.data.texts import Texts
 from glassgram.diagnostics.code_drafts import draft_codes, explain_sample
@@ -37,7 +37,7 @@ from glassgram.regions.selection import select_filters
 from glassgram.regions.unwrapping import Regions, unwrap
 from glassgram.runtime.atomic import PathLike
 from glassgram.runtime.threads import check_jobs
-from glassgram.scoring.columns import score_columns, to_frame
+from glassgram.scoring.columns import score_table
 from glassgram.scoring.decisions import review_flags
 from glassgram.scoring.policy import with_policy
 from glassgram.text.hub import DEFAULT_VECTORS
@@ -416,11 +416,7 @@ class TextClassifier(ClassifierMixin, TransformerMixin, BaseEstimator):
     def decide(self, texts: Any, *, reasons: int = 0) -> pd.DataFrame:
         """The columns that `glassgram predict` adds: prediction, probability, review, that many
         `reasons`, and the policy's codes. `texts` may have gaps, and other columns."""
-        documents = from_table(texts, self._model.metadata.column_names("text"))
-        columns = score_columns(self._model, documents, reasons, self._threads)
-        return to_frame(
-            columns, texts.index if isinstance(texts, pd.Series | pd.DataFrame) else None
-        )
+        return score_table(self._model, texts, reasons, self._threads)
 
     def review(self, texts: Any, *, below: Any = None) -> list[str | None]:
         """Why a person should look at each document, or None: "no text", "mostly unknown words",

@@ -7,11 +7,19 @@ from typing import Any, TypeVar
 import numpy as np
 
 from glassgram import limits
-from glassgram.data.texts import Texts, as_column, as_list, as_texts, check_sizes, is_missing
+from glassgram.data.texts import (
+    Texts,
+    as_column,
+    as_list,
+    as_texts,
+    check_sizes,
+    documents_a_block,
+    is_missing,
+)
 from glassgram.errors import GlassgramError, check_count, format_values
 from glassgram.runtime.threads import in_parallel
 
-_PIECE, _LONG_LIST = 256, 4_096
+_SAMPLE, _LONG_LIST = 64, 4_096
 
 Result = TypeVar("Result")
 
@@ -78,10 +86,11 @@ def in_pieces(
     """`use(as_documents(given, fields), threads)`, but a long list is encoded a piece at a time:
     its text is then never held twice."""
     if type(given) is list and len(given) >= _LONG_LIST and not fields:
-        starts = range(0, len(given), _PIECE)
         # The whole list is checked below, so that an error names the right row.
         with suppress(GlassgramError):
-            return in_parallel(lambda i: use(as_texts(given[i : i + _PIECE]), 1), starts, threads)
+            size = documents_a_block(as_texts(given[:: len(given) // _SAMPLE]))
+            starts = range(0, len(given), size)
+            return in_parallel(lambda i: use(as_texts(given[i : i + size]), 1), starts, threads)
     return [use(as_documents(given, fields), threads)]
 
 

@@ -3,7 +3,7 @@
 import io
 import reprlib
 from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice, pairwise
 from typing import Any
 
@@ -143,6 +143,13 @@ class Texts:
     def take(self, documents: Iterable[int]) -> "Texts":
         return Texts.of_rows(map(self.row, documents), self.fields)
 
+    def blank(self, spans: Iterable[tuple[int, int]]) -> "Texts":
+        """A copy with spaces between these positions in `data`. All else stays where it is."""
+        data = self.data.copy()
+        for start, end in spans:
+            data[start:end] = ord(" ")
+        return replace(self, data=data)
+
     def blocks(self, size: int = _BLOCK_BYTES) -> list[slice]:
         """Runs of documents that each take about the same work. There is always at least one."""
         if self.offsets[-1] - self.offsets[0] + _BYTES_A_DOCUMENT * len(self) <= size:
@@ -160,6 +167,12 @@ def copy_runs(
         source, target = np.uint64(sources[run]), np.uint64(targets[run])
         for at in range(np.uint64(sizes[run])):
             out[target + at] = data[source + at]
+
+
+def documents_a_block(sample: Texts) -> int:
+    """How many documents like these make one of `Texts.blocks`."""
+    size = (sample.offsets[-1] - sample.offsets[0]) // len(sample) + _BYTES_A_DOCUMENT
+    return max(1, int(0.9 * _BLOCK_BYTES // size))
 
 
 def as_texts(texts: Any, name: str = "texts", allow_empty: bool = True) -> Texts:

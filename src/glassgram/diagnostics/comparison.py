@@ -41,7 +41,7 @@ class Comparison:
     rows: np.ndarray  # The documents' positions among those given.
     left_out: int
     truth: np.ndarray | None
-    strange: dict[int, list[Any]]  # By document, its labels that neither model has.
+    strange: set[int]  # The documents with a label that neither model has.
     threads: int
 
     @classmethod
@@ -51,12 +51,12 @@ class Comparison:
         if len(old.fields) != len(new.fields):
             raise GlassgramError("The two models read different numbers of text columns.")
         task, rows = joint_task(old.task, new.task), unseen_rows(texts, threads, old, new)
-        truth, strange = None, {}
+        truth, strange = None, set()
         if labels is not None:
             codes, by_row = encode_known(task, labels, len(texts))
             if len(by_row) == len(texts):
                 task.encode(labels, len(texts))  # It refuses them, and names the classes.
-            strange = {i: by_row[row] for i, row in enumerate(rows.tolist()) if row in by_row}
+            strange = {i for i, row in enumerate(rows.tolist()) if row in by_row}
             truth = task.indicators(codes[rows])
             truth[list(strange)] = False
         kept = texts if len(rows) == len(texts) else texts.take(rows)

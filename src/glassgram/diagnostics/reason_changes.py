@@ -6,7 +6,7 @@ import pandas as pd
 from glassgram.data.sampling import sample_documents
 from glassgram.diagnostics.comparison import Comparison
 from glassgram.diagnostics.evaluation import QUOTABLE_DOCUMENTS
-from glassgram.diagnostics.significance import mcnemar_p_value
+from glassgram.diagnostics.significance import SIGNIFICANCE, mcnemar_p_value
 from glassgram.diagnostics.top_reasons import TOP_REASONS_SAMPLE, top_reasons
 from glassgram.explain.attributions import explain_predicted
 from glassgram.explain.code_book import CodeBook
@@ -14,7 +14,7 @@ from glassgram.explain.codes import coded_reasons
 from glassgram.text.phrases import parse_phrases
 
 _SAMPLE_DOCUMENTS, _PHRASES, _REASONS = 5_000, 300, 5
-_CHANCE, _LEAST_RATIO = 0.05, 2
+_LEAST_RATIO = 2
 COLUMNS = ["change", "label", "phrase", "documents_before", "documents_after", "examples"]
 
 
@@ -49,7 +49,7 @@ def reason_changes(comparison: Comparison) -> tuple[pd.DataFrame, int]:
         fewer, more = sorted([old.sum(), new.sum()])
         if (
             more >= max(_LEAST_RATIO * fewer, QUOTABLE_DOCUMENTS)
-            and mcnemar_p_value(old, new) < _CHANCE
+            and mcnemar_p_value(old, new) < SIGNIFICANCE
         ):
             alone = group.drop_duplicates("document", keep=False)
             alone = alone[alone["side"] == (new.sum() == more)].nlargest(3, "contribution")

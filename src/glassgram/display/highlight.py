@@ -113,7 +113,7 @@ def highlight(one: Attributions, row: int | None = None) -> Highlight:
         text=text,
         method=one.method,
         row=row,
-        prediction=", ".join(label_names(predicted)) or "no label",
+        prediction=join_labels(predicted),
         subject=target if rival is None else f"{target} rather than {rival}",
         probability=one.probability.item(),
         score=one.score.item(),
@@ -128,6 +128,10 @@ def highlight(one: Attributions, row: int | None = None) -> Highlight:
 def label_names(labels: object) -> list[str]:
     """Of one label, or a list of them."""
     return [one_line(label) for label in (labels if isinstance(labels, list) else [labels])]
+
+
+def join_labels(labels: object) -> str:
+    return ", ".join(label_names(labels)) or "no label"
 
 
 def _shown_text(texts: Texts) -> tuple[str, dict[str | None, int]]:

@@ -1,6 +1,5 @@
 """Counterfactuals: a small set of words whose removal changes the prediction."""
 
-from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
@@ -51,13 +50,10 @@ def flipping_words(model: Model, texts: Texts, most: int, threads: int) -> pd.Da
 
 
 def _blank(texts: Texts, trials: list[tuple[int, list[Span]]]) -> Texts:
-    """Documents with spans turned into spaces, which leaves every other token where it was."""
+    """Documents with spans turned into spaces."""
     copies = texts.take(document for document, _ in trials)
-    data = copies.data.copy()
-    for base, (_, spans) in zip(copies.offsets, trials, strict=False):
-        for start, end in spans:
-            data[base + start : base + end] = ord(" ")
-    return replace(copies, data=data)
+    each = zip(copies.offsets, trials, strict=False)
+    return copies.blank((base + a, base + b) for base, (_, spans) in each for a, b in spans)
 
 
 def _top(

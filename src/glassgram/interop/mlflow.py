@@ -8,13 +8,12 @@ from typing import Any
 
 import pandas as pd
 
-from glassgram.data.documents import from_table
 from glassgram.errors import needs_extra
 from glassgram.interop.models import as_model
 from glassgram.model import storage
 from glassgram.model.model import Model
 from glassgram.runtime.atomic import PathLike
-from glassgram.scoring.columns import column_types, score_columns, to_frame
+from glassgram.scoring.columns import column_types, score_table
 from glassgram.version import __version__
 
 with needs_extra("MLflow", "mlflow"):
@@ -64,9 +63,7 @@ class _Predictor:
     model: Model
 
     def predict(self, table: Any, params: dict[str, Any] | None = None) -> pd.DataFrame:
-        texts = from_table(table, self.model.metadata.column_names("text"))
-        columns = score_columns(self.model, texts, (params or {}).get("reasons", 0), threads=-1)
-        return to_frame(columns, table.index if isinstance(table, pd.DataFrame) else None)
+        return score_table(self.model, table, (params or {}).get("reasons", 0), threads=-1)
 
 
 def _load_pyfunc(path: str) -> _Predictor:

@@ -9,11 +9,11 @@ import pandas as pd
 
 from glassgram.data.documents import as_documents
 from glassgram.data.texts import as_column, as_list
+from glassgram.display.highlight import join_labels
 from glassgram.errors import GlassgramError, check_length, check_share
 from glassgram.model.model import Model
 from glassgram.model.unseen import encode_known, unseen_rows
 from glassgram.report.content import ReportContext, Section, UnseenLabels
-from glassgram.report.examples import join_labels
 from glassgram.report.explorer import build_explorer
 from glassgram.report.report import Report
 from glassgram.report.sections import (

@@ -3,14 +3,13 @@
 import difflib
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import cycle, pairwise
-from typing import Any
+from itertools import cycle
 
 import numpy as np
 
 from glassgram.data.texts import Texts
 from glassgram.diagnostics.probes import Trial
-from glassgram.display.highlight import label_names
+from glassgram.display.highlight import join_labels
 from glassgram.explain.attributions import explain
 from glassgram.model.model import Model
 from glassgram.report.content import Example, ReportContext
@@ -48,14 +47,12 @@ def by_reason(
     data: str = "examined",
 ) -> tuple[Example, ...]:
     """Each document, without its strongest reason."""
-    explained, shorter = explain(model, texts), texts.data.copy()
+    explained = explain(model, texts)
     reasons, words = explained.reason_columns(1), explained.word_columns
-    for i, (low, high) in enumerate(pairwise(reasons.offsets)):
-        if low < high:
-            first, base = words.offsets[i] + reasons.firsts[low], texts.offsets[i]
-            last = first + int(reasons.lengths[low]) - 1
-            shorter[base + words.starts[first] : base + words.ends[last]] = ord(" ")
-    changed = Texts(shorter, texts.offsets, texts.fields, texts.cells)
+    having = np.flatnonzero(np.diff(reasons.offsets))
+    firsts, base = words.offsets[having] + reasons.firsts, texts.offsets[having]
+    starts, ends = base + words.starts[firsts], base + words.ends[firsts + reasons.lengths - 1]
+    changed = texts.blank(zip(starts, ends, strict=True))
     change = "without its strongest reason"
     return tuple(compare(model, texts, changed, change, rows, labels, data))
 
@@ -92,10 +89,6 @@ def describe_predictions(model: Model, texts: Texts) -> list[str]:
     task, scores = model.task, model.scores(texts, 1)
     pairs = zip(task.decode(task.decide(scores)), task.confidence(scores), strict=True)
     return [f"{join_labels(labels)} ({format_percent(confidence)})" for labels, confidence in pairs]
-
-
-def join_labels(labels: Any) -> str:
-    return ", ".join(label_names(labels)) or "no label"
 
 
 def _facts(context: ReportContext, documents: np.ndarray) -> tuple[np.ndarray, list[str]]:

@@ -12,9 +12,10 @@ from glassgram.diagnostics.metrics import class_metrics
 from glassgram.diagnostics.perturbations import mean_or_nan
 from glassgram.diagnostics.reason_changes import reason_changes
 from glassgram.diagnostics.significance import SIGNIFICANCE, mcnemar_p_value
+from glassgram.display.highlight import join_labels
 from glassgram.explain.attributions import explain
 from glassgram.report.content import Example, Finding, Headline, Part, ReportTable, Section
-from glassgram.report.examples import EXAMPLES, describe_predictions, join_labels, quote_reason
+from glassgram.report.examples import EXAMPLES, describe_predictions, quote_reason
 from glassgram.report.report import Report
 from glassgram.report.sections.identity import describe_data, describe_model
 from glassgram.text.printable import one_line

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
+from glassgram.data.documents import from_table
 from glassgram.data.texts import Texts
 from glassgram.model.model import Model
 from glassgram.scoring.decisions import Decisions, Quotations, decide
@@ -36,6 +37,15 @@ def score_columns(model: Model, texts: Texts, n_reasons: int, threads: int) -> l
 def column_types(model: Model, n_reasons: int) -> dict[str, str]:
     blank = Texts.of_rows([[""] * (len(model.fields) or 1)], model.fields)
     return {column.name: column.type for column in score_columns(model, blank, n_reasons, 1)}
+
+
+def score_table(model: Model, given: Any, n_reasons: int, threads: int) -> "pd.DataFrame":
+    """`score_columns` for a user's column or table, whose index it keeps."""
+    import pandas as pd
+
+    texts = from_table(given, model.metadata.column_names("text"))
+    columns = score_columns(model, texts, n_reasons, threads)
+    return to_frame(columns, given.index if isinstance(given, pd.Series | pd.DataFrame) else None)
 
 
 def to_frame(columns: list[Column], index: Any = None) -> "pd.DataFrame":

@@ -3,7 +3,7 @@
 import functools
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -41,10 +41,8 @@ class Ignored:
         """With spaces in place of the tokens that `drop` drops."""
         tokens = tokenise(texts)
         gone = np.flatnonzero(~self._kept(texts, tokens))
-        data, base = texts.data.copy(), texts.offsets[tokens.documents(gone)]
-        for start, end in zip(base + tokens.starts[gone], base + tokens.ends[gone], strict=True):
-            data[start:end] = ord(" ")
-        return replace(texts, data=data)
+        base = texts.offsets[tokens.documents(gone)]
+        return texts.blank(zip(base + tokens.starts[gone], base + tokens.ends[gone], strict=True))
 
     def _kept(self, texts: Texts, tokens: Tokens) -> np.ndarray:
         kept = np.ones(len(tokens.keys), bool)

@@ -48,7 +48,8 @@ def initialise(job: Job) -> Initialisation:
     if not corpus.rows.any():
         raise GlassgramError("The texts are empty or hold no known word. Check the text column.")
     sizes = len(texts), len(corpus.rows), job.task.n_outputs
-    recipe = RECIPE.adapt(*sizes, pretrained=tuned and pretrained is not None)
+    counted = job.counts and settings.n_filters is None
+    recipe = RECIPE.adapt(*sizes, tuned and pretrained is not None, counted)
     if job.task.multilabel:  # A label often rests on one word, and without it would be noise.
         recipe = replace(recipe, word_dropout=recipe.multilabel_word_dropout)
     metadata = Metadata(

@@ -20,6 +20,7 @@ class Recipe:
     min_steps: int = 700
     max_steps: int = 25_000
     rate_steps: int = 0  # The run that the rates are for, if it is longer than `steps` gives.
+    size_power: float = 0.5  # The rates go with a small network's size to the minus this power.
     warm_up: float = 0.05
     filter_deviation: float = 0.002
     filter_rate: float = 4e-4
@@ -38,8 +39,11 @@ class Recipe:
     adversarial_epsilon: float = 0.0  # The L2 norm of one document's perturbation.
     held_out_lr_factor: float = 0.3  # Of the run that adds the held-out rows.
 
-    def adapt(self, documents: int, tokens: int, outputs: int, pretrained: bool) -> "Recipe":
-        """Every setting moves smoothly with the sizes, between those that suit their extremes."""
+    def adapt(
+        self, documents: int, tokens: int, outputs: int, pretrained: bool, counted: bool = False
+    ) -> "Recipe":
+        """Every setting moves smoothly with the sizes, between those that suit their extremes.
+        `counted` says that `filters_beside_counts` chose the network's size."""
         enough = _ramp(documents, *_DOCUMENTS)
         many = enough * _ramp(outputs, *_OUTPUTS)
         # A middling amount of text is easily memorised, which adversarial training prevents. With
@@ -60,6 +64,7 @@ class Recipe:
             max_steps=round(self.max_steps / larger),
             rate_steps=round(400 / larger),
             filter_rate=self.filter_rate * 2.5**many / 3**gentle * larger**0.5,
+            size_power=self.size_power * (enough if counted else 1),
             head_rate=self.head_rate * larger**0.5,
             word_rate=self.word_rate / 4**gentle * larger**0.5,
             topic_deviation=0.5 + enough * (self.topic_deviation - 0.5),
@@ -73,7 +78,7 @@ class Recipe:
         that is `step_ratio` times shorter, needs larger steps to get as far."""
         boost = (
             min(max(step_ratio, 1), _MAX_STEP_RATIO) ** 0.5
-            * min(max(384 / n_filters, 1), _MAX_STEP_RATIO) ** 0.5
+            * min(max(384 / n_filters, 1), _MAX_STEP_RATIO) ** self.size_power
         )
         return replace(
             self,

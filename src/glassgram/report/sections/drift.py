@@ -17,8 +17,9 @@ from glassgram.diagnostics.drift import (
 )
 from glassgram.diagnostics.evaluation import QUOTABLE_DOCUMENTS
 from glassgram.diagnostics.topics import find_topics
+from glassgram.display.highlight import join_labels
 from glassgram.report.content import Example, Finding, Part, ReportContext, ReportTable, Section
-from glassgram.report.examples import EXAMPLES, by_reason, by_words, join_labels
+from glassgram.report.examples import EXAMPLES, by_reason, by_words
 
 _LEAST_SHIFT, _HIGH_SHIFT = 0.02, 0.10
 _MEASURES = "mean confidence", "sent to review", "unknown words"
