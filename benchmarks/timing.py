@@ -33,7 +33,7 @@ def best_seconds(
 
 
 def best_in_turns(jobs: Mapping[str, Callable[[], object]], repeats: int) -> dict[str, float]:
-    """`best_seconds` of jobs that take turns, so that a slow spell of the machine meets them all."""
+    """`best_seconds` of jobs that take turns, so that all meet a slow spell of the machine."""
     rounds = [{name: timed(job)[1] for name, job in jobs.items()} for _ in range(repeats + 1)]
     return {name: min(seconds[name] for seconds in rounds[1:]) for name in jobs}
 

@@ -141,7 +141,16 @@ class Texts:
         return Texts(self.data, offsets, self.fields, cells)
 
     def take(self, documents: Iterable[int]) -> "Texts":
-        return Texts.of_rows(map(self.row, documents), self.fields)
+        edges, each = self.by_cell().offsets, len(self.fields) or 1
+        chosen = documents if isinstance(documents, np.ndarray) else np.fromiter(documents, "i8")
+        cells = np.ravel_multi_index(
+            np.ix_(chosen.astype("i8"), range(each)), (len(self), each)
+        ).ravel()
+        sizes = edges[cells + 1] - edges[cells]
+        offsets = np.append(0, sizes.cumsum())
+        data = np.empty(offsets[-1], np.uint8)
+        copy_runs(self.data, edges[cells], sizes, offsets[:-1], data)
+        return Texts(data, offsets[::each].copy(), self.fields, offsets if self.fields else None)
 
     def blank(self, spans: Iterable[tuple[int, int]]) -> "Texts":
         """A copy with spaces between these positions in `data`. All else stays where it is."""

@@ -45,12 +45,7 @@ def score_table(model: Model, given: Any, n_reasons: int, threads: int) -> "pd.D
 
     texts = from_table(given, model.metadata.column_names("text"))
     columns = score_columns(model, texts, n_reasons, threads)
-    return to_frame(columns, given.index if isinstance(given, pd.Series | pd.DataFrame) else None)
-
-
-def to_frame(columns: list[Column], index: Any = None) -> "pd.DataFrame":
-    import pandas as pd
-
+    index = given.index if isinstance(given, pd.Series | pd.DataFrame) else None
     series = {
         c.name: pd.Series(c.values, index, _PANDAS_TYPES.get(c.type, object)) for c in columns
     }

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from glassgram.runtime.jit import inlined, kernel
+from glassgram.runtime.simd import prefetch
 
 _CROWD, _AT_ONCE, _SPREAD = 256, 1024, 2
 
@@ -55,13 +56,15 @@ def row_of(keys: np.ndarray, slots: np.ndarray, key: np.uint64) -> int:
 
 def _index(keys: np.ndarray, spread: int) -> np.ndarray:
     """A hash table with over `spread` slots a key. A slot holds twice a row, which is a key's first
-    position plus one. Its lowest bit says that it is the home of a key that had to move on."""
+    position plus one. Its lowest bit says that some key found it taken, and moved on."""
     slots = np.zeros(1 << (spread * len(keys)).bit_length(), np.int32)
     _insert(keys, slots)
     return slots
 
 
 def _find(keys: np.ndarray, slots: np.ndarray, wanted: np.ndarray) -> np.ndarray:
+    if not len(keys):
+        return np.zeros(len(wanted), np.int32)
     found = np.empty(len(wanted), np.int32)
     _look_up(keys, slots, wanted, found, np.empty(_AT_ONCE, np.uint32))
     return found
@@ -80,26 +83,42 @@ def _slot(keys: np.ndarray, slots: np.ndarray, key: np.uint64) -> np.uint64:
 @kernel
 def _insert(keys: np.ndarray, slots: np.ndarray) -> None:
     for i in range(len(keys)):
-        slot = _slot(keys, slots, keys[i])
-        if not slots[slot]:
-            slots[slot], home = 2 * (i + 1), _home(slots, keys[i])
-            slots[home] |= slot != home
+        slot, last = _home(slots, keys[i]), _slot(keys, slots, keys[i])
+        if not slots[last]:
+            slots[last] = 2 * (i + 1)
+            while slot != last:
+                slots[slot] |= 1
+                slot = slot + np.uint64(1) & np.uint64(len(slots) - 1)
+
+
+@inlined
+def _probe(
+    keys: np.ndarray, slots: np.ndarray, wanted: np.ndarray, found: np.ndarray,
+    left: np.ndarray, count: np.uint64, step: np.uint64,
+) -> np.uint64:  # fmt: skip
+    """Try one more slot for the `count` keys that are `left`, which at first are all, and return
+    how many are then left. There is no branch to guess, so the CPU fetches many at once."""
+    kept, mask = np.uint64(0), np.uint64(len(slots) - 1)
+    for n in range(count):
+        i = left[n] if step else n
+        found[i] = slots[_home(slots, wanted[i]) + step & mask]
+        prefetch(keys, (found[i] >> 1) - 1)
+    for n in range(count):
+        i = left[n] if step else n
+        row, passed = found[i] >> 1, found[i] & 1
+        hit = keys[np.uint32(max(row - 1, 0))] == wanted[i]
+        found[i], left[kept] = row * hit, i
+        kept += np.uint64(passed > hit)
+    return kept
 
 
 @kernel
 def _look_up(
-    keys: np.ndarray, slots: np.ndarray, wanted: np.ndarray, found: np.ndarray, missed: np.ndarray
+    keys: np.ndarray, slots: np.ndarray, wanted: np.ndarray, found: np.ndarray, left: np.ndarray
 ) -> None:
-    """Most keys are settled at their home. Those passes have no branches, so the CPU fetches many
-    slots at once."""
     for low in range(0, len(wanted), _AT_ONCE):
-        own, out, count = wanted[low : low + _AT_ONCE], found[low : low + _AT_ONCE], np.uint64(0)
-        for i in range(len(own)):
-            out[i] = slots[_home(slots, own[i])]
-        for i in range(len(own) if len(keys) else 0):
-            row, shared = out[i] >> 1, out[i] & 1
-            hit = keys[np.uint32(max(row - 1, 0))] == own[i]
-            out[i], missed[count] = row * hit, i
-            count += np.uint64(shared > hit)
-        for i in missed[:count]:
-            out[i] = row_of(keys, slots, own[i])
+        own, out, step = wanted[low : low + _AT_ONCE], found[low : low + _AT_ONCE], np.uint64(0)
+        count = _probe(keys, slots, own, out, left, np.uint64(len(own)), step)
+        while count:
+            step += np.uint64(1)
+            count = _probe(keys, slots, own, out, left, count, step)

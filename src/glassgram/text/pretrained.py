@@ -101,7 +101,9 @@ def _read_model(folder: Path, source: str) -> Pretrained:
     entries = [
         tokenizer.decode([i]).strip() for i in range(min(tokenizer.get_vocab_size(), len(table)))
     ]
-    whole = np.array([i for i, ids in enumerate(pieces(entries)) if ids == [i]], np.int64)
+    single = word_keys(entries)[0].tolist()
+    found = zip(single, pieces([entries[i] for i in single]), strict=True)
+    whole = np.array([i for i, ids in found if ids == [i]], np.int64)
     kept, vocabulary = _distinct_words([entries[i] for i in whole])
     return Pretrained(source, vocabulary, table[whole[kept]], compose)
 

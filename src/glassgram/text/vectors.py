@@ -65,7 +65,7 @@ def _with_pretrained(
     unlisted = np.flatnonzero(rows == 0)
     own[unlisted] = pretrained.compose([frequent.words[i] for i in unlisted.tolist()])
     others = np.flatnonzero(frequent.rows(known.keys) == 0)
-    words = Texts.of([*frequent.words, *known.words.take(others)])
+    words = Texts.concatenate([frequent.words, known.words.take(others)])
     raw = np.concatenate([np.zeros((1, own.shape[1]), "f4"), own, pretrained.vectors[others]])
     vocabulary = Vocabulary(np.concatenate([frequent.keys, known.keys[others]]), words)
     return vocabulary, _standardise(raw, pretrained.vectors, dimension)
