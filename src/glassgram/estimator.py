@@ -59,7 +59,7 @@ class TextClassifier(ClassifierMixin, TransformerMixin, BaseEstimator):
     ----------
     n_filters : int or None
         Filters of each width. None gives 128; but with the counting term, 32 for two classes, 64
-        for up to four and 96 for up to eight.
+        for three and 96 for four.
     widths : sequence of int
         The filters' widths, in tokens.
     hidden : sequence of int

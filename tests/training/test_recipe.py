@@ -27,9 +27,9 @@ from glassgram.training.trainer import Run, Trainer
         (6_400, 100_000, 24, True, 800, False, 1e-3),
         (6_400, 100_000, 7, True, 800, True, 4e-4 / 3),
         (6_400, 100_000, 1, False, 700, True, 4e-4),
-        (64_000, 2_200_000, 1, True, 1_000, False, 8e-4),
-        (640_000, 10**8, 1, True, 6_250, False, 8e-4),
-        (6_400_000, 10**9, 1, True, 25_000, False, 8e-4),
+        (64_000, 2_200_000, 1, True, 4_000, False, 4e-4),
+        (640_000, 10**8, 1, True, 25_000, False, 4e-4),
+        (6_400_000, 10**9, 1, True, 100_000, False, 4e-4),
     ],
 )
 def test_sizes_choose_the_recipe(
@@ -38,12 +38,12 @@ def test_sizes_choose_the_recipe(
     recipe = RECIPE.adapt(documents, tokens, outputs, pretrained)
     assert recipe.steps(documents, None) == steps
     assert (recipe.adversarial_epsilon > 0, recipe.filter_rate) == (adversarial, filter_rate)
-    assert recipe.steps(documents, 2) == 2 * math.ceil(documents / (256 if tokens > 2e6 else 64))
+    assert recipe.steps(documents, 2) == 2 * math.ceil(documents / 64)
 
 
 def test_a_class_or_a_twentieth_more_data_changes_no_setting_by_much():
     def settings(documents, length, outputs):
-        recipe = RECIPE.adapt(round(documents), round(documents * length), outputs, True)
+        recipe = RECIPE.adapt(round(documents), round(documents * length), outputs, True, True)
         rates = recipe.filter_rate, recipe.word_rate, 1 + recipe.adversarial_epsilon
         seen = recipe.batch_size * recipe.steps(round(documents), None)
         return np.log([*rates, recipe.topic_deviation, recipe.batch_size, seen])
@@ -54,6 +54,14 @@ def test_a_class_or_a_twentieth_more_data_changes_no_setting_by_much():
         )
         assert np.abs(np.diff(grid, axis=0)).max() < np.log(1.15)
         assert np.abs(np.diff(grid, axis=1)).max() < np.log(1.25)
+
+
+def test_beside_counts_much_text_takes_larger_batches_and_little_takes_smaller_steps():
+    plain, counted = (RECIPE.adapt(64_000, 10**7, 1, True, flag) for flag in (False, True))
+    assert (plain.batch_size, counted.batch_size) == (64, 128)
+    assert counted.steps(64_000, None) == plain.steps(64_000, None) / 2
+    few = RECIPE.adapt(100, 5_000, 1, True, True)
+    assert few.scale(256, 96, 1) == few
 
 
 def test_small_networks_and_short_runs_take_larger_steps():
@@ -96,8 +104,8 @@ def test_the_adversarial_step_takes_gradients_where_the_loss_is_higher():
     [
         (2, {}, 32),
         (3, {}, 64),
-        (8, {}, 96),
-        (40, {}, 128),
+        (4, {}, 96),
+        (8, {}, 128),
         (2, {"counts": False}, 128),
         (2, {"hidden": (4,)}, 128),
         (2, {"n_filters": 5}, 5),

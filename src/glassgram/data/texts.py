@@ -143,9 +143,8 @@ class Texts:
     def take(self, documents: Iterable[int]) -> "Texts":
         edges, each = self.by_cell().offsets, len(self.fields) or 1
         chosen = documents if isinstance(documents, np.ndarray) else np.fromiter(documents, "i8")
-        cells = np.ravel_multi_index(
-            np.ix_(chosen.astype("i8"), range(each)), (len(self), each)
-        ).ravel()
+        places: Any = chosen.astype("i8")[:, None], np.arange(each)
+        cells = np.ravel_multi_index(places, (len(self), each)).ravel()
         sizes = edges[cells + 1] - edges[cells]
         offsets = np.append(0, sizes.cumsum())
         data = np.empty(offsets[-1], np.uint8)

@@ -8,9 +8,9 @@ from glassgram.model.tasks.base import Task
 # From few to many.
 _DOCUMENTS, _OUTPUTS, _TOKENS = (750, 3_000), (7, 24), (1_000_000, 2_200_000)
 _LENGTH = 25, 100  # Tokens a document.
-_MANY_DOCUMENTS, _MAX_BATCH_RATIO = 10_000, 4
+_MANY_DOCUMENTS, _MAX_BATCH_RATIO = 10_000, 2
 _MAX_STEP_RATIO = 4
-MOST_FILTERS, _FILTERS_A_BIT = 128, 32  # Of each width.
+MOST_FILTERS, _FILTERS_A_CHOICE = 128, 32  # Of each width.
 
 
 @dataclass(frozen=True)
@@ -54,8 +54,9 @@ class Recipe:
         few_steps = min(max(0.3 * documents, 100), 400)
         min_steps = few_steps + enough * (self.min_steps - few_steps) + 100 * gentle
         # A step's cost goes with its different words, so a large batch is cheap for each document.
+        # The network learns a little less from it, which only the counting term makes up for.
         ample = min(_ramp(tokens, *_TOKENS), _ramp(documents, _DOCUMENTS[1], _MANY_DOCUMENTS))
-        larger = _MAX_BATCH_RATIO**ample
+        larger = _MAX_BATCH_RATIO ** (ample * counted)
         return replace(
             self,
             batch_size=round(self.batch_size * larger),
@@ -102,8 +103,8 @@ class Recipe:
 
 def filters_beside_counts(task: Task) -> int:
     """Of each width. The counting term does much of the work, so few classes need few filters."""
-    bits = task.n_outputs if task.multilabel else math.ceil(math.log2(len(task.classes)))
-    return min(_FILTERS_A_BIT * bits, MOST_FILTERS)
+    choices = task.n_outputs if task.multilabel else len(task.classes) - 1
+    return min(_FILTERS_A_CHOICE * choices, MOST_FILTERS)
 
 
 def _ramp(size: int, low: int, high: int) -> float:
