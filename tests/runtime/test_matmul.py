@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
-from glassgram.runtime.matmul import dense, multiply_rows, pack_panels
+from glassgram.runtime.matmul import combine, dense, multiply_rows, pack_panels
 
 FLOAT32_TOLERANCE = 1e-4
 FLOAT64_TOLERANCE = 1e-12
@@ -26,3 +26,12 @@ def test_a_dense_product_is_the_same_alone_or_in_a_batch(n, inputs, outputs):
     x, weights = rng.normal(size=(n, inputs)), rng.normal(size=(outputs, inputs))
     assert_allclose(dense(x, weights), x @ weights.T, atol=FLOAT64_TOLERANCE)
     assert_array_equal(dense(x, weights), [dense(row[None], weights)[0] for row in x])
+
+
+@pytest.mark.parametrize(("n", "inputs", "outputs"), SHAPES)
+def test_rows_are_combined_the_same_alone_or_in_a_batch(n, inputs, outputs):
+    rng = np.random.default_rng(0)
+    factors = rng.normal(size=(n, inputs)) * rng.integers(2, size=(n, inputs))
+    rows = rng.normal(size=(inputs, outputs))
+    assert_allclose(combine(factors, rows), factors @ rows, atol=FLOAT64_TOLERANCE)
+    assert_array_equal(combine(factors, rows), [combine(f[None], rows)[0] for f in factors])

@@ -9,6 +9,7 @@ import numpy as np
 
 from glassgram.model.features.backward import table_gradient
 from glassgram.model.features.filters import FilterBank, Layout, Pooled
+from glassgram.runtime.jit import summing_kernel
 from glassgram.runtime.matmul import fill_panels, multiply_rows, pack_panels
 from glassgram.runtime.simd import aligned_zeros, pad_columns, round_up
 from glassgram.runtime.threads import ThreadPool
@@ -16,6 +17,8 @@ from glassgram.text.encoder import Corpus
 from glassgram.training.batches import Batch
 from glassgram.training.optimisers import AdamW, RowAdagrad, RowAdam
 from glassgram.training.recipe import Recipe
+
+_KEPT_WORDS = 4_096
 
 
 class FilterGradients(NamedTuple):
@@ -40,6 +43,8 @@ class FilterLearner:
         self._numbers = np.arange(max(len(self.vectors), len(self.weights)))
         # Sized for a batch that uses every word; memory that is never touched costs nothing.
         self._table = aligned_zeros(len(self.vectors), round_up(self.layout.n_slots))
+        self._lifetime, self._steps = recipe.table_steps, 0
+        self._expiry = np.zeros(len(self.vectors), np.int64)
         self._vector_gradient = aligned_zeros(*self.vectors.shape)
         self._weight_gradient = aligned_zeros(*self.weights.shape)
         self._weight_steps = RowAdam(self.weights, recipe.filter_rate)
@@ -47,19 +52,36 @@ class FilterLearner:
         self._word_steps = RowAdagrad(self.vectors, n_tuned, recipe.word_rate, recipe.word_start)
 
     def forward(self, batch: Batch) -> Pooled:
-        rows, offsets, *_ = batch.corpus.by_cell()
-        pooled = self.layout.empty(len(offsets) - 1)
+        """The winning windows are found on a table whose rows may be a few steps old. Their
+        activations are exact."""
+        own, offsets, *_ = batch.corpus.by_cell()
+        pooled, words = self.layout.empty(len(offsets) - 1), batch.words
+        # The commonest words keep their rows of the table. The others' follow, for this step.
+        places = np.minimum(words, _KEPT_WORDS + self._numbers[: len(words)])
+        due = np.flatnonzero((words >= _KEPT_WORDS) | (self._expiry[words] <= self._steps))
+        sources, targets, rows = words[due], places[due], places.astype(np.int32)[own]
+        self._expiry[sources] = self._steps + self._lifetime
 
         def tabulate(share: slice) -> None:
-            words, places = batch.words[share], self._numbers[share]
-            multiply_rows(self.vectors, words, self._panels, self._table, places)
+            multiply_rows(self.vectors, sources[share], self._panels, self._table, targets[share])
 
         def pool(share: slice) -> None:
             part = Corpus(rows, offsets[share.start : share.stop + 1])
             out = Pooled(pooled.activations[share], pooled.windows[share])
             self.layout.pool(self._table, self.biases, part, out)
+            if self._lifetime > 1:
+                _activate(
+                    self.vectors,
+                    self.weights,
+                    self.biases,
+                    self.layout.places,
+                    words,
+                    own,
+                    part.offsets,
+                    *out,
+                )
 
-        self.threads.share(tabulate, len(batch.words))
+        self.threads.share(tabulate, len(due))
         self.threads.share(pool, len(offsets) - 1)
         return pooled.keep_strongest(batch.corpus)
 
@@ -87,6 +109,8 @@ class FilterLearner:
         self.vectors[batch.words] = before
 
     def step(self, batch: Batch, gradients: FilterGradients, lr_factor: float) -> None:
+        self._steps += 1
+
         def move_filters() -> None:
             self._bias_steps.step(gradients.biases, lr_factor)
             self._weight_steps.step(gradients.weights, lr_factor)
@@ -102,6 +126,26 @@ class FilterLearner:
     def bank(self) -> FilterBank:
         vectors, weights = (a[:, : self.dimension].copy() for a in (self.vectors, self.weights))
         return FilterBank(self.layout, vectors, weights, self.biases.copy())
+
+
+@summing_kernel
+def _activate(
+    vectors: np.ndarray, weights: np.ndarray, biases: np.ndarray, places: np.ndarray,
+    words: np.ndarray, rows: np.ndarray, offsets: np.ndarray,
+    activations: np.ndarray, windows: np.ndarray,
+) -> None:  # fmt: skip
+    """From the vectors and weights themselves. A silent filter stays so."""
+    for cell in range(len(windows)):
+        low, high = offsets[cell], offsets[cell + 1]
+        for j in range(len(places)):
+            if activations[cell, j] > 0:
+                start, total = low + windows[cell, j], biases[j]
+                for token in range(max(start, low), min(start + places[j, 0], high)):
+                    vector = vectors[words[rows[token]]]
+                    weight = weights[places[j, 1] + (token - start) * places[j, 2]]
+                    for k in range(len(vector)):
+                        total += vector[k] * weight[k]
+                activations[cell, j] = max(total, np.float32(0))
 
 
 def random_bank(

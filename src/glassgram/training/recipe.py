@@ -9,7 +9,7 @@ from glassgram.model.tasks.base import Task
 _DOCUMENTS, _OUTPUTS, _TOKENS = (750, 3_000), (7, 24), (1_000_000, 2_200_000)
 _LENGTH = 25, 100  # Tokens a document.
 _MANY_DOCUMENTS, _MAX_BATCH_RATIO = 10_000, 2
-_MAX_STEP_RATIO = 4
+_MAX_STEP_RATIO, _TABLE_STEPS = 4, 4
 MOST_FILTERS, _FILTERS_A_CHOICE = 128, 32  # Of each width.
 
 
@@ -21,6 +21,7 @@ class Recipe:
     max_steps: int = 25_000
     rate_steps: int = 0  # The run that the rates are for, if it is longer than `steps` gives.
     size_power: float = 0.5  # The rates go with a small network's size to the minus this power.
+    table_steps: int = 1  # For how many a common word's row of the table is used.
     warm_up: float = 0.05
     filter_deviation: float = 0.002
     filter_rate: float = 4e-4
@@ -66,6 +67,8 @@ class Recipe:
             rate_steps=round(400 / larger),
             filter_rate=self.filter_rate * 2.5**many / 3**gentle * larger**0.5,
             size_power=self.size_power * (enough if counted else 1),
+            # An adversarial step needs the table of the very vectors that it has moved.
+            table_steps=_TABLE_STEPS if ample > 0 and not middling else 1,
             head_rate=self.head_rate * larger**0.5,
             word_rate=self.word_rate / 4**gentle * larger**0.5,
             topic_deviation=0.5 + enough * (self.topic_deviation - 0.5),
