@@ -43,7 +43,7 @@ class FilterLearner:
         self._numbers = np.arange(max(len(self.vectors), len(self.weights)))
         # Sized for a batch that uses every word; memory that is never touched costs nothing.
         self._table = aligned_zeros(len(self.vectors), round_up(self.layout.n_slots))
-        self._lifetime, self._steps = recipe.table_steps, 0
+        self._lifetime, self._passes = recipe.table_steps, 0
         self._expiry = np.zeros(len(self.vectors), np.int64)
         self._vector_gradient = aligned_zeros(*self.vectors.shape)
         self._weight_gradient = aligned_zeros(*self.weights.shape)
@@ -58,9 +58,10 @@ class FilterLearner:
         pooled, words = self.layout.empty(len(offsets) - 1), batch.words
         # The commonest words keep their rows of the table. The others' follow, for this step.
         places = np.minimum(words, _KEPT_WORDS + self._numbers[: len(words)])
-        due = np.flatnonzero((words >= _KEPT_WORDS) | (self._expiry[words] <= self._steps))
+        due = np.flatnonzero((words >= _KEPT_WORDS) | (self._expiry[words] <= self._passes))
         sources, targets, rows = words[due], places[due], places.astype(np.int32)[own]
-        self._expiry[sources] = self._steps + self._lifetime
+        self._expiry[sources] = self._passes + self._lifetime
+        self._passes += 1
 
         def tabulate(share: slice) -> None:
             multiply_rows(self.vectors, sources[share], self._panels, self._table, targets[share])
@@ -109,8 +110,6 @@ class FilterLearner:
         self.vectors[batch.words] = before
 
     def step(self, batch: Batch, gradients: FilterGradients, lr_factor: float) -> None:
-        self._steps += 1
-
         def move_filters() -> None:
             self._bias_steps.step(gradients.biases, lr_factor)
             self._weight_steps.step(gradients.weights, lr_factor)
