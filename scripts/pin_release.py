@@ -18,6 +18,7 @@ import pandas as pd
 import glassgram
 from glassgram import TextClassifier
 from glassgram.cli.main import main
+from glassgram.text.tokeniser import word_keys
 
 CORPORA = runpy.run_path(str(Path(__file__).resolve().parents[1] / "tests" / "corpora.py"))
 reviews, tagged = CORPORA["reviews"], CORPORA["tagged"]
@@ -31,6 +32,7 @@ TEXTS = [
     "The soup was not good, and we were charged twice!",
     "really WONDERFUL cafe\u0301, but the parcel went missing ref 9876543",
     "an unseen zebra didn't arrive late",
+    "a wonderfull evenning, and never charrged for the unparcelled soups",
     SCRIPTS,
 ]
 
@@ -78,6 +80,8 @@ def models(folder):
         "binary": fit((two[0], [label == "positive" for label in two[1]])),
         "multiclass": fit(four, class_weight={"billing": 2}, max_tokens=8),
         "multilabel": fit(tagged(400)).with_thresholds({"billing": 0.8}),
+        "counted": fit(four, counts=True, hidden=(6,)),
+        "policy": fit(two, counts=True).with_policy(review_below=0.8, codes={"wonderful": "P1"}),
         "network": network,
         "merged": merged,
         "flattened": merged.flatten(*four),
@@ -110,6 +114,8 @@ def pin(out):
         classifier.save(out / f"{name}.glassgram")
     vocabulary = fitted["scripts"].model_.encoder.vocabulary
     hashes = dict(zip(vocabulary.words, vocabulary.keys.tolist(), strict=True))
+    single, keys = word_keys(written := SCRIPTS.split())  # No model stores an identifier.
+    hashes |= {written[i]: key for i, key in zip(single, keys.tolist(), strict=True)}
     expected = {"texts": TEXTS, "hashes": hashes}
     expected["models"] = {name: outputs(classifier) for name, classifier in fitted.items()}
     (out / "expected.json").write_text(json.dumps(expected) + "\n")

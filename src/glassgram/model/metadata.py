@@ -94,6 +94,8 @@ class Metadata(Struct, frozen=True, omit_defaults=True):
         record: dict[str, Any] = msgspec.to_builtins(self)
         if self.policy == Policy():  # msgspec omits only the default object itself.
             record.pop("policy", None)
+        elif self.policy.codes:
+            record["policy"]["codes"] = list(map(list, self.policy.codes))
         other: dict[str, Any] = record.pop("other", {})
         return record | other
 

@@ -95,8 +95,11 @@ def _shifts(context: ReportContext, before: Period, newer: Period) -> Part:
         ),
     ]  # fmt: skip
     same_way = drivers[:-1][drivers["shift"][:-1] * shifts["shift"][code] > 0]
+    rarer = same_way["newer"] < same_way["before"]
+    behind = _listed("Words behind it", same_way["word"][~rarer])
+    behind += _listed("Words whose absence is behind it", same_way["word"][rarer])
     cases = {
-        code: (f"the share {names[code]}", _listed("Words behind it", same_way["word"])),
+        code: (f"the share {names[code]}", behind),
         -3: ("mean confidence", ""),
         -2: ("the share sent to review", ""),
         -1: ("the share of unknown words", _listed("New words", words["word"])),
