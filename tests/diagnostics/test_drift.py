@@ -1,3 +1,5 @@
+import re
+
 import pytest
 from corpora import reviews, unseen_reviews
 
@@ -67,3 +69,12 @@ def test_monitor_names_a_topic_of_one_row_in_twenty(multiclass):
 def test_training_rows_as_the_reference_raise_no_alarm(multiclass):
     report = multiclass.monitor(TEXTS, reference=reviews(600, 4)[0])
     assert (len(report.findings), "trained on most" in report.to_html()) == (0, True)
+
+
+def test_words_that_vanished_are_not_named_as_if_they_had_come(multiclass):
+    newer = [text for text, label in zip(TEXTS, LABELS, strict=True) if label != "delivery"]
+    sentence = drifted(multiclass, newer).findings[0].sentence
+    present, _, absent = sentence.partition("Words whose absence is behind it")
+    words = re.findall("“(.*?)”", absent)
+    assert {"parcel", "missing", "late", "arrived"} & set(words)
+    assert not any(f"“{word}”" in present for word in words)

@@ -55,9 +55,8 @@ class Speller(NamedTuple):
         )
         chosen = np.flatnonzero(found == 0)
         for low in range(0, len(chosen), _AT_ONCE):
-            found[chosen[low : low + _AT_ONCE]] = self._nearest(
-                rare.letters, chosen[low : low + _AT_ONCE]
-            )
+            some = chosen[low : low + _AT_ONCE]
+            found[some] = self._nearest(rare.letters, some)
         _find_bases(*rare.letters, known.keys, known.slots, self.allowed, found)
         _accept(*tokens[1:5], rare.positions, found, rows)
 

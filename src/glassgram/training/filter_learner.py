@@ -71,16 +71,8 @@ class FilterLearner:
             out = Pooled(pooled.activations[share], pooled.windows[share])
             self.layout.pool(self._table, self.biases, part, out)
             if self._lifetime > 1:
-                _activate(
-                    self.vectors,
-                    self.weights,
-                    self.biases,
-                    self.layout.places,
-                    words,
-                    own,
-                    part.offsets,
-                    *out,
-                )
+                network = self.vectors, self.weights, self.biases, self.layout.places
+                _activate(*network, words, own, part.offsets, *out)
 
         self.threads.share(tabulate, len(due))
         self.threads.share(pool, len(offsets) - 1)
