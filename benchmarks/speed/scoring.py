@@ -59,6 +59,7 @@ def compare_explain(work: Workload) -> None:
     classifier, texts = work.classifier, work.test.texts
     # Captum's time depends on the network's size and not on its weights, so it needs no training.
     size = {name: classifier.get_params()[name] for name in PAPER_NETWORK}
+    size["n_filters"] = len(classifier.model_.filter_widths) // len(classifier.widths)
     network = torch_cnn.Network(len(work.vocabulary), **size).requires_grad_(False)
     batches = torch_cnn.batches_by_length(work.test, work.vocabulary, _CAPTUM_BATCH)
     captum = partial(torch_cnn.gradient_times_input, network, batches)
