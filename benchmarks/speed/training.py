@@ -12,10 +12,8 @@ from benchmarks.speed.workload import Workload
 from benchmarks.tables import print_table
 from benchmarks.timing import THREADS, best_seconds, timed
 from glassgram import TextClassifier
-from glassgram.data.texts import as_texts
 from glassgram.errors import GlassgramError
 from glassgram.text import pretrained
-from glassgram.text.tokeniser import tokenise
 from glassgram.training.recipe import RECIPE
 
 PAPER_NETWORK: dict[str, Any] = {
@@ -86,9 +84,7 @@ def _our_epoch(work: Workload) -> float:
 
 
 def _torch_epoch(work: Workload) -> float:
-    n_tokens = len(tokenise(as_texts(work.train.texts)).keys)
-    size = RECIPE.adapt(len(work.train), n_tokens, 1, True).batch_size  # The same as ours.
-    batches = torch_cnn.batches_by_length(work.train, work.vocabulary, size)
+    batches = torch_cnn.batches_by_length(work.train, work.vocabulary, RECIPE.batch_size)
     train = torch_cnn.Trainer(torch_cnn.Network(len(work.vocabulary), **PAPER_NETWORK)).train
     # The warm-up is a whole epoch, because PyTorch prepares its convolutions for each new length.
     return best_seconds(partial(train, batches), repeats=1)

@@ -11,7 +11,7 @@ TESTS = Path(__file__).parents[1]
 SCRIPT = """
 import sys, pytest
 from glassgram.runtime.simd import CAPACITY
-assert CAPACITY <= 128, CAPACITY
+assert CAPACITY == 64, CAPACITY
 sys.exit(pytest.main(["-qx", "-p", "no:cacheprovider", "-p", "no:hypothesispytest", *sys.argv[1:]]))
 """
 

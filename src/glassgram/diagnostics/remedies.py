@@ -41,9 +41,10 @@ def find_remedy(
         if pieces[piece] and fixed.append(piece).flips >= _HARMLESS:
             entries.append(piece)
             fixed = probe.without(entries)
-    left = Counter({piece: fixed.append(piece).flips for piece in pieces if piece not in entries})
+    flips = {piece: fixed.append(piece).flips for piece in pieces}
+    left = Counter({piece: share for piece, share in flips.items() if piece not in entries})
     shown = [*entries[1:], *dict(left.most_common(_PIECES_LEFT))]
-    rows = [(piece, probe.append(piece).flips, fixed.append(piece).flips) for piece in shown]
+    rows = [(piece, probe.append(piece).flips, flips[piece]) for piece in shown]
     whole = Probe.of(evaluation, evaluation.sample, _JUDGED_DOCUMENTS).ignore(entries)
     labels = evaluation.labels[whole.documents]
     before, after = (evaluation.task.agree(d, labels).mean() for d in (whole.before, whole.after))

@@ -28,14 +28,10 @@ def delimited_lines(batches: Iterable[list[Column]], separator: str) -> Iterator
             yield separator.join(name for (name,) in names) + "\n"
         columns = []
         for column in batch:
-            if column.type == "float64":
-                columns.append(["" if v is None else repr(v) for v in column.values])
-                continue
             fields, guarded = _fields(as_list(column.values), separator, column.copied)
             columns.append(fields)
             changed += guarded if column.copied else 0
-        columns[-1] = [field + "\n" for field in columns[-1]]
-        yield from map(separator.join, zip(*columns, strict=True))
+        yield from (separator.join(row) + "\n" for row in zip(*columns, strict=True))
     if changed:
         notify(
             f"Put an apostrophe before {format_count(changed, 'cell')} of yours that a spreadsheet "

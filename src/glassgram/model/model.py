@@ -25,8 +25,8 @@ from glassgram.model.heads import Linear, NetworkHead
 from glassgram.model.merged import Head, MergedHead
 from glassgram.model.metadata import Metadata
 from glassgram.model.tasks.base import Task
-from glassgram.runtime.arrays import reuse_freed_memory
 from glassgram.runtime.matmul import dense
+from glassgram.runtime.memory import reuse_freed_memory
 from glassgram.runtime.threads import in_parallel
 from glassgram.text.characters import PUNCTUATION
 from glassgram.text.copies import fingerprints

@@ -80,15 +80,21 @@ class Encoder:
     def encode(self, texts: Texts) -> tuple[Tokens, Corpus]:
         tokens = read_tokens(texts, self.ignored, self.max_tokens, self.cut_first)
         rows = self.vocabulary.rows(tokens.keys)
-        n_common = len(self.vocabulary) if self.subwords is None else self.subwords.words
-        rare = rare_words(texts, tokens, rows, n_common)
-        if self.typo_words:
-            self._speller.correct(texts, tokens, rare, rows)
-        subwords = () if self.subwords is None else self.subwords.find(rare, rows)
+        subwords = self._read_rare_words(texts, tokens, rows)
         if self.unknown_row:
             rows[rows == 0] = self.unknown_row
         cells = by_cell(texts, tokens)[1].offsets if texts.fields and len(texts) else None
         return tokens, Corpus(rows, tokens.offsets, *subwords)._replace(cells=cells)
+
+    def _read_rare_words(self, texts: Texts, tokens: Tokens, rows: np.ndarray) -> tuple[Any, ...]:
+        """Correct the typos in `rows`, and give what `Subwords.find` does, if this counts."""
+        if not self.typo_words and self.subwords is None:
+            return ()
+        n_common = len(self.vocabulary) if self.subwords is None else self.subwords.words
+        rare = rare_words(texts, tokens, rows, n_common)
+        if self.typo_words:
+            self._speller.correct(texts, tokens, rare, rows)
+        return () if self.subwords is None else self.subwords.find(rare, rows)
 
     def read_as(self, tokens: Tokens, corpus: Corpus) -> np.ndarray:
         """For each typo, the row of the word that it was read as; 0 for other tokens."""

@@ -32,7 +32,7 @@ TOKENISER_VERSION = 1
 
 SEED = np.uint64(0x243F6A8885A308D3)
 MIX = np.uint64(0x9E3779B97F4A7C15)
-_POWERS = np.array([pow(int(MIX), n, 2**64) for n in range(9)], np.uint64)
+POWERS = np.array([pow(int(MIX), n, 2**64) for n in range(64)], np.uint64)
 _ONE, _EIGHT, _BYTES = np.uint64(1), np.uint64(8), np.uint64(0x0101010101010101)
 # Turkish İ is looked up as i, so it must be when written as I and a dot above.
 _DOT_ABOVE = 0x307 | UNORDERED
@@ -165,9 +165,9 @@ def _leading_letters(
         np.uint64(trailing_zeros((chunk | past_z | ~from_a) & _BYTES * np.uint64(128))) // _EIGHT
     )
     half = (_EIGHT - count) * np.uint64(4)  # A shift by all 64 bits at once is undefined.
-    letters, key = lower << half << half, key * _POWERS[count]
+    letters, key = lower << half << half, key * POWERS[count]
     for i in range(8):
-        key += (letters >> np.uint64(8 * i) & np.uint64(255)) * _POWERS[8 - i]
+        key += (letters >> np.uint64(8 * i) & np.uint64(255)) * POWERS[8 - i]
     return key, count
 
 

@@ -13,7 +13,7 @@ from glassgram.runtime.jit import inlined, kernel
 from glassgram.text.characters import LETTER
 from glassgram.text.key_index import KeyIndex, row_of
 from glassgram.text.letters import LONGEST, Letters, RareWords, letters_between
-from glassgram.text.tokeniser import MIX, SEED, Tokens
+from glassgram.text.tokeniser import MIX, POWERS, SEED, Tokens
 from glassgram.text.vocabulary import Vocabulary
 
 _SHORTEST, _SHORTEST_CAPITALISED = 4, 7
@@ -22,7 +22,6 @@ _COMMONEST = 2 * 4 ** np.arange(16)
 # A known word with one of these endings is no typo, and is read as that word: "faked", not "baked".
 _ENDINGS = np.array([list(ending.encode()) for ending in ("  s", "  d", " ed", "ing")])
 _ANY = np.uint64(1)  # No letter has this code.
-_POWERS = np.array([pow(int(MIX), n, 2**64) for n in range(LONGEST + 1)], np.uint64)
 _AT_ONCE, _MOST_EDITS = 2_048, 4 * LONGEST + 2  # Words; keys for each.
 _PASSED_OVER = -1  # In place of the row that a word is read as.
 
@@ -118,7 +117,7 @@ def _list_edits(
         size, head = len(word), SEED
         tried[0] = whole = _extend(SEED, word, 0, size)
         for at in range(size):
-            letter, power = np.uint64(word[at]), _POWERS[size - at - 1]
+            letter, power = np.uint64(word[at]), POWERS[size - at - 1]
             wild, longer = (head + _ANY) * MIX, (head + letter) * MIX
             tail, following = whole - longer * power, np.uint64(word[min(at + 1, size - 1)])
             tried[4 * at + 1] = (wild + letter) * MIX * power + tail  # A letter is missing,

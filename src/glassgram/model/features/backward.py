@@ -74,8 +74,8 @@ def table_gradient(
     """Gᵀ (slots × words), from the gradient at θ, which must be 0 for silent filters."""
     room = len(gradient) * layout.n_slots + 1
     out = Sparse(np.zeros(layout.n_slots + 1, np.int64), np.empty(room, "u4"), np.empty(room, "f4"))
-    shape = layout.shape
-    _collect(*corpus[:2], shape, windows.T.copy(), gradient.T.astype(np.float32, order="C"), *out)
+    by_filter = windows.T.copy(), gradient.T.astype(np.float32, order="C")
+    _collect(*corpus[:2], layout.shape, *by_filter, *out)
     return out
 
 

@@ -13,7 +13,6 @@ import numpy as np
 
 from glassgram import limits
 from glassgram.errors import GlassgramError, check_count
-from glassgram.runtime.arrays import distinct
 from glassgram.runtime.jit import inlined, kernel
 from glassgram.runtime.matmul import multiply_rows, pack_panels
 from glassgram.runtime.simd import (
@@ -172,7 +171,7 @@ class FilterBank:
         """
         table, ready, panels = self._cache
         if not _all_ready(ready, rows):
-            missing = distinct(rows[~ready[rows]]).astype(np.int64)
+            missing = np.unique(rows[~ready[rows]]).astype(np.int64)
             multiply_rows(self.vectors, missing, panels, table, missing)
             ready[missing] = True
         return table
